@@ -1,0 +1,1 @@
+"""Ontologies: axioms, their normal forms, and the Gene Ontology."""

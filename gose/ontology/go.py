@@ -1,0 +1,122 @@
+"""The Gene Ontology: its classes, what is known of each, and the hierarchy that annotations follow."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import CycleError
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gose.errors import InputError
+from gose.ontology.axioms import And, Axiom, EquivalentTo, Some, SubClassOf, disjoint
+from gose.ontology.hierarchy import Hierarchy
+
+Aspect = Literal["MF", "BP", "CC"]
+ASPECTS: tuple[Aspect, ...] = ("MF", "BP", "CC")
+ROOTS = frozenset({"GO:0003674", "GO:0008150", "GO:0005575"})
+
+
+@dataclass(frozen=True, slots=True)
+class GoClass:
+    id: str
+    name: str
+    aspect: Aspect
+    is_a: tuple[str, ...] = ()
+    relationships: tuple[tuple[str, str], ...] = ()  # (role, filler)
+    # A logical definition: the class equals the intersection of both lists.
+    genus: tuple[str, ...] = ()
+    differentia: tuple[tuple[str, str], ...] = ()
+    disjoint_from: tuple[str, ...] = ()
+    slims: tuple[str, ...] = ()
+    ec_number: str | None = None
+
+    def axioms(self) -> Iterator[Axiom]:
+        yield from (SubClassOf(self.id, parent) for parent in self.is_a)
+        yield from (SubClassOf(self.id, Some(*link)) for link in self.relationships)
+        yield from (disjoint(self.id, other) for other in self.disjoint_from)
+        if self.genus or self.differentia:
+            yield EquivalentTo(self.id, And((*self.genus, *(Some(*link) for link in self.differentia))))
+
+    def within(self, kept: set[str]) -> "GoClass":
+        """This class without the axioms that name a class outside `kept`."""
+        # Part of a definition would say more than the whole, so it stays or goes as one.
+        defined = kept.issuperset([*self.genus, *(filler for _, filler in self.differentia)])
+        return replace(
+            self,
+            is_a=tuple(parent for parent in self.is_a if parent in kept),
+            relationships=tuple(link for link in self.relationships if link[1] in kept),
+            genus=self.genus if defined else (),
+            differentia=self.differentia if defined else (),
+            disjoint_from=tuple(other for other in self.disjoint_from if other in kept),
+        )
+
+
+class GeneOntology:
+    """Live GO classes in a fixed order, which is the column order of every score vector.
+
+    `aliases` maps alternative and replaced ids to live ones. `obsolete` holds all obsolete ids.
+    """
+
+    def __init__(
+        self,
+        classes: Sequence[GoClass],
+        release: str,
+        *,
+        aliases: Mapping[str, str] | None = None,
+        obsolete: Iterable[str] = (),
+        role_axioms: Iterable[Axiom] = (),
+    ) -> None:
+        self.classes = tuple(classes)
+        self.release = release
+        self.aliases = dict(aliases or {})
+        self.obsolete = frozenset(obsolete)
+        self.role_axioms = tuple(role_axioms)
+        self.index = {go_class.id: i for i, go_class in enumerate(self.classes)}
+        self.aspects: NDArray[np.int64] = np.array([ASPECTS.index(c.aspect) for c in classes], dtype=np.int64)
+        self.is_root: NDArray[np.bool_] = np.array([c.id in ROOTS for c in classes], dtype=bool)
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def find(self, go_id: str) -> int | None:
+        """The position of the live class that an id stands for."""
+        return self.index.get(self.aliases.get(go_id, go_id))
+
+    def axioms(self) -> Iterator[Axiom]:
+        for go_class in self.classes:
+            yield from go_class.axioms()
+        yield from self.role_axioms
+
+    def subset(self, positions: Iterable[int]) -> "GeneOntology":
+        """Some classes, with the axioms that name no others."""
+        chosen = [self.classes[position] for position in positions]
+        kept = {go_class.id for go_class in chosen}
+        return GeneOntology([c.within(kept) for c in chosen], self.release, role_axioms=self.role_axioms)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """`is_a` and `part_of` within an aspect: the links along which annotations and scores rise."""
+        return self._linked(
+            (c, (*c.is_a, *(filler for role, filler in c.relationships if role == "part_of")))
+            for c in self.classes
+        )
+
+    @cached_property
+    def taxonomy(self) -> Hierarchy:
+        """Stated subsumptions: `is_a`, and the genus of each definition."""
+        return self._linked((c, (*c.is_a, *c.genus)) for c in self.classes)
+
+    def _linked(self, parents_of: Iterable[tuple[GoClass, tuple[str, ...]]]) -> Hierarchy:
+        links = (
+            (self.index[child.id], self.index[parent])
+            for child, parents in parents_of
+            for parent in parents
+            if parent in self.index and self.classes[self.index[parent]].aspect == child.aspect
+        )
+        try:
+            return Hierarchy(len(self), links)
+        except CycleError as error:
+            cycle = " → ".join(self.classes[position].id for position in error.args[1])
+            raise InputError(f"The ontology has a cycle: {cycle}. Use go-basic.obo or go.obo.") from None

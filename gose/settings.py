@@ -1,0 +1,16 @@
+"""Defaults and limits, and the environment variables that change them."""
+
+import os
+from pathlib import Path
+
+DEFAULT_ENCODER = "facebook/esm2_t12_35M_UR50D"
+DEFAULT_ENCODER_REVISION = "6fbf070e65b0b7291e7bbcd451118c216cff79d8"
+DEFAULT_SLIM = "goslim_generic"
+
+# More than twice the longest protein known, PKZILLA-1, which has 45,212.
+MAX_RESIDUES = 100_000
+
+
+def home() -> Path:
+    """Where gose keeps its own files."""
+    return Path(os.environ.get("GOSE_HOME") or Path.home() / ".gose")
