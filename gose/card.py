@@ -1,0 +1,64 @@
+"""The model card: facts that travel with a bundle's weights, and are checked when it loads."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from gose.ontology.go import Aspect
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class FeatureRecipe(_Record):
+    """How a sequence becomes a feature vector: the mean over residues of some layers, joined in order."""
+
+    encoder: str  # A Hugging Face name, or the name of a folder.
+    revision: str | None
+    fingerprint: str  # Of the weights, wherever they were loaded from.
+    layers: tuple[int, ...]
+    window: int
+    width: int
+
+    def same_features(self, other: "FeatureRecipe") -> bool:
+        return (self.fingerprint, self.layers, self.window) == (other.fingerprint, other.layers, other.window)
+
+
+class Geometry(_Record):
+    """The shares of subsumptions that hold among a member's balls. None where there are none to test."""
+
+    asserted: float | None
+    swapped_for_any_class: float | None
+    swapped_for_a_superclass: float | None
+
+
+class MemberFacts(_Record):
+    best_epoch: int
+    validation_fmax: float
+    geometry: Geometry
+
+
+class TrainingData(_Record):
+    description: str
+    files: dict[str, str]  # File name → SHA-256.
+    proteins: int
+
+
+class Card(_Record):
+    format_version: int = FORMAT_VERSION
+    name: str
+    method: Literal["deepgo-se"] = "deepgo-se"
+    gose_version: str
+    go_release: str
+    features: FeatureRecipe
+    training_data: TrainingData
+    settings: dict[str, Any]
+    roles: tuple[str, ...]  # Row order of each member's role vectors.
+    members: tuple[MemberFacts, ...]
+    thresholds: dict[Aspect, float]
+    # Data set → aspect → measure → value.
+    accuracy: dict[str, dict[Aspect, dict[str, float]]]
+    checksums: dict[str, str] = {}  # File name → SHA-256.

@@ -1,0 +1,74 @@
+"""Merge isoforms into genes, because enrichment counts genes."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gose.errors import InputError
+from gose.formats.fasta import accession
+from gose.formats.gff3 import Gff3
+from gose.formats.streams import Source, open_text, source_name
+from gose.formats.tables import rows
+from gose.prediction import SCALE, Prediction
+
+GeneMap = Mapping[str, Sequence[str]]
+"""Protein id → its genes."""
+
+
+def read_gene_map(source: Source, proteins: Sequence[str]) -> GeneMap:
+    """The genes of those proteins that a GFF3 file or a two-column table names."""
+    name = source_name(source)
+    with open_text(source) as text:
+        content = io.BytesIO(text.read().encode(errors="replace"))
+    content.name = name
+    table = [[cell for cell in cells if cell] for _, cells in rows(content)]
+    if any(len(cells) >= 9 and cells[3].isdigit() and cells[4].isdigit() for cells in table):
+        content.seek(0)
+        gff = Gff3(content)
+        genes = {protein: gff.genes(protein) for protein in proteins if gff.has(protein)}
+    else:
+        genes = _from_pairs(name, [cells[:2] for cells in table if len(cells) > 1], proteins)
+    if not genes:
+        raise InputError(f"{name} names none of the proteins. Their ids look like {proteins[0]!r}.")
+    return {protein: ["_".join(gene.split()) for gene in found] for protein, found in genes.items()}
+
+
+def _from_pairs(name: str, pairs: list[list[str]], proteins: Sequence[str]) -> dict[str, list[str]]:
+    """Either column can hold the proteins: Trinity and RSEM put the gene first."""
+    readings = []
+    for ordered in (pairs, [pair[::-1] for pair in pairs]):
+        genes_of: dict[str, dict[str, None]] = defaultdict(dict)
+        for protein, gene in ordered:
+            genes_of[protein][gene] = None
+        # TransDecoder names a protein after its transcript, which is what Trinity's map lists.
+        names = ((p, (p, accession(p), p.rpartition(".p")[0])) for p in proteins)
+        found = (
+            (protein, next((genes_of[a] for a in aliases if a in genes_of), {})) for protein, aliases in names
+        )
+        readings.append({protein: list(genes) for protein, genes in found if genes})
+    first, second = readings
+    if len(first) == len(second) and first != second:
+        raise InputError(
+            f"Both columns of {name} name as many proteins, so it is unclear which holds the genes."
+        )
+    return max(readings, key=len)
+
+
+def merge_isoforms(
+    predictions: Iterable[Prediction], genes: GeneMap, threshold: float | None
+) -> Iterator[Prediction]:
+    """A gene gets each class's best score among its isoforms. A protein with no gene stands alone."""
+    groups: dict[str, list[Prediction]] = defaultdict(list)
+    for prediction in predictions:
+        for gene in genes.get(prediction.id, [prediction.id]):
+            groups[gene].append(prediction.above(threshold))  # Lower scores would only fill memory.
+    for gene, isoforms in groups.items():
+        longest = max(isoforms, key=lambda isoform: len(isoform.record.sequence))
+        scores = np.zeros(len(longest.model.ontology))
+        for isoform in isoforms:
+            scores[isoform.classes] = np.maximum(scores[isoform.classes], isoform.thousandths / SCALE)
+        merged = Prediction.from_scores(replace(longest.record, id=gene), longest.model, scores)
+        yield replace(merged, isoforms=tuple(isoform.id for isoform in isoforms))

@@ -1,0 +1,24 @@
+"""Rows of protein, GO id and score, for evaluators and for scripts written for deepgo2."""
+
+from collections.abc import Iterable, Iterator
+
+from gose.formats.writers.options import Options
+from gose.ontology.go import Aspect
+from gose.prediction import Prediction, Term
+
+CAFA_MAX_TERMS = 1500
+
+
+def cafa(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
+    """Parents come before their children, so what is left under CAFA's cap is still closed upwards."""
+    for prediction in predictions:
+        yield _lines(prediction, options.terms(prediction)[:CAFA_MAX_TERMS])
+
+
+def deepgo2(predictions: Iterable[Prediction], options: Options, *, aspect: Aspect) -> Iterator[str]:
+    for prediction in predictions:
+        yield _lines(prediction, [term for term in options.terms(prediction) if term.aspect == aspect])
+
+
+def _lines(prediction: Prediction, terms: list[Term]) -> str:
+    return "".join(f"{prediction.id}\t{term.go_id}\t{term.score:.3f}\n" for term in terms)
