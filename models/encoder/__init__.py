@@ -1,0 +1,1 @@
+"""ESM2: from a sequence to one feature vector."""
