@@ -1,0 +1,1 @@
+"""Geometric models of ontologies."""

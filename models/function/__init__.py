@@ -1,0 +1,1 @@
+"""DeepGO-SE: from a feature vector to GO classes."""

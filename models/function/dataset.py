@@ -1,0 +1,82 @@
+"""Proteins with features and labels, and the classes that have enough of them to be learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from gose.errors import InputError
+from gose.models.evaluation import GroundTruth
+from gose.models.function.whitening import Whitening
+from gose.models.metrics import THRESHOLDS
+from gose.ontology.go import ASPECTS, GeneOntology
+
+
+@dataclass(frozen=True)
+class LabelledProteins:
+    name: str
+    features: NDArray[np.float32]  # (proteins, features)
+    labels: sparse.csr_array  # (proteins, all classes of the ontology), propagated
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+
+class Validation:
+    """A validation set. Its classes that are too rare to be learned still count against recall."""
+
+    def __init__(self, name: str, inputs: Tensor, truth: GroundTruth, columns: NDArray[np.int64], size: int):
+        self.name, self.inputs, self.truth = name, inputs, truth
+        self._columns, self._size = columns, size
+
+    def widen(self, scores: NDArray[np.floating]) -> sparse.csr_array:
+        """Scores of the trained classes, as columns of the whole ontology."""
+        rows, trained = np.nonzero(scores >= THRESHOLDS[0])
+        cells = (scores[rows, trained], (rows, self._columns[trained]))
+        return sparse.csr_array(cells, shape=(len(scores), self._size))
+
+
+class Dataset:
+    """All that a member trains on. `ontology` holds the trained classes, grouped by aspect."""
+
+    def __init__(
+        self,
+        training: LabelledProteins,
+        validation: list[LabelledProteins],
+        whole: GeneOntology,
+        *,
+        min_proteins: int,
+        whitening: float,
+    ) -> None:
+        counts = training.labels.sum(axis=0)
+        columns = np.flatnonzero((counts >= min_proteins) & ~whole.is_root)
+        if not len(columns):
+            raise InputError(
+                f"No GO class has {min_proteins} of the {len(training):,} training proteins. "
+                "Give more proteins, or lower --min-proteins."
+            )
+        columns = columns[np.argsort(whole.aspects[columns], kind="stable")]
+        self.ontology = whole.subset(columns)
+        self.counts: NDArray[np.int64] = counts[columns]
+        # A block of (proteins, classes) for each aspect.
+        self.labels = [
+            training.labels[:, columns[self.ontology.aspects == code]] for code in range(len(ASPECTS))
+        ]
+        self.whitening = Whitening.fit(torch.from_numpy(training.features), whitening)
+        self.inputs: Tensor = self.whitening(torch.from_numpy(training.features))
+        self.validation = [
+            Validation(
+                v.name,
+                self.whitening(torch.from_numpy(v.features)),
+                GroundTruth(v.labels, whole),
+                columns,
+                len(whole),
+            )
+            for v in validation
+        ]
+
+    def __len__(self) -> int:
+        return len(self.inputs)
