@@ -1,0 +1,61 @@
+"""Decide what to write where, and find what would fail before a long run starts."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gose.errors import InputError
+from gose.formats.streams import is_stream
+from gose.formats.writers import FORMATS, Format, find_format
+from gose.ontology.go import ASPECTS
+
+_SUFFIXES = {".gff": "gff3", **{f".{name}": name for name in ("csv", "jsonl", "gaf", "gff3", "gmt", "cafa")}}
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Format
+    path: Path | None  # None for standard output.
+
+    def is_format(self, name: str) -> bool:
+        return self.format is FORMATS[name]
+
+
+def plan_outputs(
+    path: Path | None, format_name: str | None, also: list[str], inputs: Iterable[Path]
+) -> list[Output]:
+    path = None if str(path) == "-" else path
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    outputs = _expand(format_name or _SUFFIXES.get(suffix, "tsv"), path)
+    for request in also:
+        name, _, target = request.partition("=")
+        if not target:
+            raise InputError(f"--also takes FORMAT=FILE, such as topgo=genes.map, not {request!r}.")
+        outputs += _expand(name, Path(target).expanduser())
+    taken = {file.resolve() for file in inputs}
+    for file in (output.path for output in outputs if output.path and not is_stream(output.path)):
+        if file.resolve() in taken:
+            raise InputError(f"{file} is already an input or an output of this run. Choose another name.")
+        taken.add(file.resolve())
+        _check_writable(file)
+    return outputs
+
+
+def _expand(format_name: str, path: Path | None) -> list[Output]:
+    if format_name.lower() != "deepgo2":
+        return [Output(find_format(format_name), path)]
+    if path is None or not path.name:
+        raise InputError("The deepgo2 format is three files. Give the start of their names with -o.")
+    aspects = (aspect.lower() for aspect in ASPECTS)
+    return [Output(FORMATS[f"deepgo2-{a}"], path.with_name(f"{path.name}_preds_{a}.tsv.gz")) for a in aspects]
+
+
+def _check_writable(file: Path) -> None:
+    folder = file.resolve().parent
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Give the name of a file.")
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {file}: the folder {folder} does not exist.")
+    if not os.access(folder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
+        raise InputError(f"Cannot write {file}: permission denied.")
