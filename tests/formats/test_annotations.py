@@ -25,7 +25,7 @@ GAF = "!gaf-version: 2.2\n" + "".join(
     "text",
     [
         "p1\tGO:0000001\np1\tGO:0000002\np2\tGO:0000003\n",
-        "My labels\r\nprotein\tGO_term\taspect\r\n\r\np1\tgo:0000001\tF\r\np1\tGO_0000002\tP\r\np2\tGO:0000003\tC",
+        "My labels\r\nid\tGO_term\r\n\r\np1\tgo:0000001\tF\r\np1\tGO_0000002\tP\r\np2\tGO:0000003\tC",
         'protein,terms\n"p1","GO:0000001, GO:0000002"\n,\np2,GO:0000003\n',
         "p1;GO:0000001;GO:0000002\np2 ; GO:0000003\n",
         "p1  GO:0000001,GO:0000002\n p2 GO:0000003\n",

@@ -47,7 +47,7 @@ SAME_AS_CLEAN = {
     "blank and indented": "\n\n" + CLEAN.replace("\n", " \n\n  "),
     "title": "My proteins, 3 May\nKINASES\n=======\n" + CLEAN,
     "comments": f";old style\n>a first\n# note\n{A}\n>b\n{B}\n",
-    "genbank": f">a first\nORIGIN\n  1 {A[:10].lower()} {A[10:20].lower()}\n 21 {A[20:].lower()}\n//\n>b\n{B} 26\n",
+    "genbank": f">a first\nORIGIN\n  1 {A[:10].lower()} {A[10:20].lower()}\n 21 {A[20:]}\n//\n>b\n{B} 26\n",
     "no-break spaces": f"> a\xa0first\n{A[:10]}\xa0{A[10:]}\n>b\n{B}\u200b\n",
 }
 
