@@ -1,6 +1,8 @@
 """Peak memory of `gose predict` for 500 proteins, for 5,000, and for one of 35,000 residues.
 
 python -m benchmarks.memory proteome.fasta [more.fasta ...]
+
+The 5,000 are the shortest, to save time. The long protein shows what full windows need.
 """
 
 import os
@@ -37,7 +39,7 @@ def main() -> None:
             distinct |= dict.fromkeys(record.sequence for record in records if not record.skipped)
     if len(distinct) < 5000:
         sys.exit(f"This needs 5,000 different proteins, and got {len(distinct):,}.\n\n{__doc__}")
-    sequences = list(distinct)[:5000]
+    sequences = sorted(distinct, key=len)[:5000]
     measure("1 protein", ["".join(sequences)[:35_000]])
     measure("500 proteins", sequences[::10])
     measure("5,000 proteins", sequences)

@@ -38,9 +38,8 @@ def main() -> None:
 
     few = sequences[:: len(sequences) // 4 + 1]  # Also warms both up.
     ours = np.stack(list(predictor.encoder.embed(few)))[:, -peer.embed_dim :]
-    print(
-        f"Largest difference of embeddings: {np.abs(ours - embed_as_deepgo2_does(peer, few).numpy()).max():.1e}"
-    )
+    difference = np.abs(ours - embed_as_deepgo2_does(peer, few).numpy()).max()
+    print(f"Embeddings differ by at most {difference:.1e}")
     print(f"{len(sequences)} proteins, {residues:,} residues, {arguments.threads} threads")
     runs = {
         "gose": lambda: predictor.predict(sequences),

@@ -11,9 +11,12 @@ from gose.formats.tables import go_id, rows
 # The codes that CAFA and DeepGO count as experimental.
 EXPERIMENTAL = frozenset("EXP IDA IPI IMP IGI IEP TAS IC HTP HDA HMP HGI HEP".split())  # noqa: SIM905
 
-_GAF_COLUMNS = 15
-# An id in a list, or in brackets after its name, as UniProt exports it.
-_LISTED_ID = re.compile(r"(?<![\w:])GO[:_]\w+", re.IGNORECASE)
+_GAF_COLUMNS = 13  # Up to the taxon. Spreadsheets drop empty cells at the end of a row.
+# Headings that say where the protein and its terms are, best first, with only their letters.
+_PROTEIN_HEADINGS = ("protein", "proteinid", "entry", "entryid", "accession", "geneproductid", "id", "gene")
+_TERM_HEADINGS = ("goid", "goterm", "term")
+# In a list, or in brackets after its name, as UniProt exports it. GO:123 is caught as a broken one.
+_LISTED_ID = re.compile(r"(?<!\w)GO[:_]\d\w*", re.IGNORECASE)
 
 
 @dataclass
@@ -23,31 +26,32 @@ class Annotations:
 
 
 def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotations:
-    """In a table, the protein comes first and GO ids follow in any column. Rows above those are titles.
+    """In a table, the protein comes first and GO ids follow, unless a header names their columns.
 
     Of a GAF, rows with NOT or ND are dropped, and by default so is evidence that is not experimental.
     """
     name, annotations = source_name(source), Annotations()
-    started = False
+    started, headings = False, list[str]()
     for number, cells in rows(source):
-        if len(cells) >= _GAF_COLUMNS - 2 and go_id(cells[4]) and cells[8].upper() in ("F", "P", "C"):
+        if len(cells) >= _GAF_COLUMNS and go_id(cells[4]) and cells[8].upper() in ("F", "P", "C"):
             protein, listed, reason = cells[1], [cells[4]], _reason_to_drop(cells, all_evidence)
         else:
-            protein, listed = cells[0], _LISTED_ID.findall("\t".join(cells[1:]))
+            protein, listed = _protein_and_terms(cells, headings)
             reason = "with NOT" if any(map(_is_negation, cells[1:])) else None
-        # A column called GO_term is a heading, but GO:123 is a broken id.
-        listed = [text for text in listed if any(map(str.isdigit, text))]
         if go_id(protein):
             raise InputError(f"{name}, line {number}: the GO id comes first. Put the protein first.")
         if broken := [text for text in listed if not go_id(text)]:
             raise InputError(f"{name}, line {number}: {broken[0]!r} is not a GO id, which has seven digits.")
         if listed and not protein:
             raise InputError(f"{name}, line {number} has a GO id but no protein.")
+        if not listed and not started:
+            headings = [re.sub("[^a-z]", "", cell.lower()) for cell in cells]
+            continue
         if not listed:
-            reason = "with no GO id" if started else None
+            reason = "with no GO id"
         elif not reason:
             annotations.terms[protein].update(filter(None, map(go_id, listed)))
-        started |= bool(listed)
+        started = True
         if reason:
             annotations.dropped[reason] += 1
     if not started:
@@ -57,6 +61,14 @@ def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotatio
         raise InputError(f"Every row of {name} was dropped: {reasons}. See --all-evidence.")
     annotations.terms = dict(annotations.terms)
     return annotations
+
+
+def _protein_and_terms(cells: list[str], headings: list[str]) -> tuple[str, list[str]]:
+    named = dict(zip(headings, cells, strict=False)) if len(headings) > 1 else {}
+    protein = next((named[heading] for heading in _PROTEIN_HEADINGS if heading in named), cells[0])
+    # Other columns, such as QuickGO's "with/from", can hold GO ids that are not annotations.
+    terms = [named[heading] for heading in _TERM_HEADINGS if heading in named and len(cells) <= len(headings)]
+    return protein, _LISTED_ID.findall("\t".join(terms or cells))
 
 
 def _is_negation(qualifier: str) -> bool:

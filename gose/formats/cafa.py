@@ -21,7 +21,8 @@ def read_scores(source: Source) -> Iterator[tuple[str, str, float]]:
             models += keyword == "MODEL"
             if models > 1 and started:
                 raise InputError(f"{name}, line {number}: a second MODEL starts. Give one model in a file.")
-            if started and keyword not in _KEYWORDS:
+            is_data = started or (len(cells) == 3 and "." in cells[2] and 0 <= _number(cells[2:]) <= 1)
+            if is_data and keyword not in _KEYWORDS:
                 raise InputError(f"{name}, line {number}: expected a protein, a GO id and a score.")
             continue
         started = True
@@ -39,9 +40,9 @@ def read_weights(source: Source) -> dict[str, float]:
     name = source_name(source)
     weights: dict[str, float] = {}
     for number, cells in rows(source):
-        if not (term := go_id(cells[0])) and not weights:
-            continue
-        weight = _number(cells[1:])
+        term, weight = go_id(cells[0]), _number(cells[1:])
+        if not term and not weights and (math.isnan(weight) or "." not in cells[1]):
+            continue  # A title or a header.
         # Published tables hold rounding errors such as -0.0 and -1e-16.
         if not term or not weight > -1e-6:
             raise InputError(f"{name}, line {number}: expected a GO id and a weight of 0 or more.")

@@ -29,7 +29,7 @@ _MAX_CHARACTERS = 10 * MAX_RESIDUES
 _MAX_ID = 500
 # This much DNA before any protein is a genome, which need not be read to its end.
 _ENOUGH_DNA = 10_000_000
-_INVISIBLE = re.compile("[\ufeff\u200b\u00ad\x1a]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u00ad\x1a]|\x1b\[[\d;]*[mK]")  # The last is grep's colouring.
 _NO_RESIDUES = re.compile(r"[;#].*|ORIGIN|//")
 _UNIPROT = re.compile(r"(?:sp|tr)\|([\w-]+)\|\S*")
 
@@ -172,7 +172,7 @@ def _lines(text: TextIO) -> Iterator[Line]:
         number += 1
         while rest and not rest.endswith("\n"):
             rest = text.readline(_MAX_CHARACTERS)
-        if line := (line if line.isascii() and "\x1a" not in line else _INVISIBLE.sub("", line)).strip():
+        if line := _INVISIBLE.sub("", line).strip():
             yield number, line
 
 

@@ -119,7 +119,7 @@ class Gff3:
 
 def _add_terms(line: str, go_ids: Iterable[str]) -> str:
     columns = line.split("\t")
-    attributes = [attribute for attribute in columns[8].split(";") if attribute.strip()]
+    attributes = [attribute for attribute in columns[8].rstrip().split(";") if attribute.strip()]
     tags = [attribute.strip().partition("=")[0] for attribute in attributes]
     place = tags.index("Ontology_term") if "Ontology_term" in tags else len(attributes)
     present = [term for a in attributes[place : place + 1] for term in a.partition("=")[2].split(",") if term]

@@ -1,7 +1,9 @@
 """What stands above the first `>`: a title, a bare sequence, or a file of another kind."""
 
+import math
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from gose.errors import InputError
 from gose.formats.residues import unnumbered
@@ -37,10 +39,9 @@ def split_preamble(
     widths = [_residue_count(text) for _, text in lines]
     shortest = _SHORTEST_UNMISTAKABLE if headers_follow else 1
     # A sequence's first line is its widest. A short word above a longer line is a title.
+    widest_below = list(accumulate((width or math.inf for width in reversed(widths)), max))[::-1]
     starts = (
-        i
-        for i, width in enumerate(widths)
-        if width >= _SHORTEST_UNMISTAKABLE or (width >= shortest and all(0 < w <= width for w in widths[i:]))
+        i for i, w in enumerate(widths) if w >= _SHORTEST_UNMISTAKABLE or shortest <= w == widest_below[i]
     )
     start = next(starts, len(lines))
     if start == len(lines) and not headers_follow:

@@ -1,4 +1,4 @@
-"""Rows of a small delimited file, however a spreadsheet or a person saved it."""
+"""Rows of a delimited file, however a spreadsheet or a person saved it."""
 
 import csv
 import re
@@ -8,6 +8,7 @@ from gose.errors import InputError
 from gose.formats.streams import Source, open_text, source_name
 
 _GO_ID = re.compile(r"GO[:_](\d{7})", re.IGNORECASE)
+_FIRST_SEPARATOR = re.compile(r"([;,])|\S(?=\s+[^\s;,])")
 
 
 def go_id(text: str) -> str | None:
@@ -21,29 +22,30 @@ def go_id(text: str) -> str | None:
 
 
 def rows(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Line numbers and cells, without empty rows and `#` or `!` comments.
-
-    A line is split at tabs if it has any. Otherwise the semicolon, comma or space that comes first wins.
-    """
+    """Line numbers and cells, without empty rows, comments, or empty columns on the left."""
+    margin = None
     with open_text(source) as text:
         for number, line in enumerate(text, start=1):
-            line = line.lstrip("\ufeff")
-            if "\t" in line.strip():
-                separator = "\t"
-            else:
-                first = re.search(r"\s*([;,])|\S(?=\s+[^\s;,])", line)
-                separator = (first and first[1]) or " "
-                line = " ".join(line.split())
             try:
-                # Quotes are read only where they wrap a cell. In GAF a lone one is part of a name.
-                quoted = '"' in line and line.count('"') % 2 == 0
-                cells = (
-                    next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                    if quoted
-                    else line.split(separator)
-                )
+                cells = [cell.strip().strip("\0") for cell in _split(line.lstrip("\ufeff"))]
             except csv.Error as error:
                 raise InputError(f"{source_name(source)}, line {number}: {error}.") from None
-            cells = [cell.strip() for cell in cells]
-            if any(cells) and not cells[0].startswith(("#", "!")):
-                yield number, cells
+            first = next((column for column, cell in enumerate(cells) if cell), None)
+            if first is None or cells[first].startswith(("#", "!", "```")):
+                continue
+            if margin is None and any(cells[first + 1 :]):
+                margin = first
+            yield number, cells[min(first, margin or 0) :]
+
+
+def _split(line: str) -> list[str]:
+    """At tabs if there are any. Otherwise at the semicolon, comma or space that comes first."""
+    separator = "\t"
+    if separator not in line.strip():
+        line = " ".join(line.split())
+        first = _FIRST_SEPARATOR.search(line)
+        separator = (first and first[1]) or " "
+    # Quotes are read only in pairs. In GAF a lone one is part of a name.
+    if '"' in line and line.count('"') % 2 == 0:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return line.split(separator)

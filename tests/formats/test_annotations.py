@@ -27,6 +27,7 @@ GAF = "!gaf-version: 2.2\n" + "".join(
         "p1\tGO:0000001\np1\tGO:0000002\np2\tGO:0000003\n",
         "My labels\r\nid\tGO_term\r\n\r\np1\tgo:0000001\tF\r\np1\tGO_0000002\tP\r\np2\tGO:0000003\tC",
         'protein,terms\n"p1","GO:0000001, GO:0000002"\n,\np2,GO:0000003\n',
+        "\tterm\tprotein\twith\n\tGO:0000001 GO:0000002\tp1\tGO:0000009\n\tGO:0000003\tp2\n",
         "p1;GO:0000001;GO:0000002\np2 ; GO:0000003\n",
         "p1  GO:0000001,GO:0000002\n p2 GO:0000003\n",
         "Entry\tGene Ontology\np1\tone [GO:0000001]; two [GO:0000002]\np2\tthree [GO:0000003]\np3\t\n",

@@ -22,6 +22,7 @@ def test_layouts_of_predictions(text):
     ("text", "message"),
     [
         ("", "no predictions"),
+        ("p1\tGO:000001\t0.5\np2\tGO:0000001\t0.5\n", "line 1"),
         ("p1\tGO:0000001\n", "score from 0 to 1"),
         ("p1\tGO:0000001\t25\n", "score from 0 to 1"),
         ("p1\tGO:0000001\tnan\n", "score from 0 to 1"),

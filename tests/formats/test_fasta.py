@@ -47,7 +47,7 @@ SAME_AS_CLEAN = {
     "blank and indented": "\n\n" + CLEAN.replace("\n", " \n\n  "),
     "title": "My proteins, 3 May\nKINASES\n=======\n" + CLEAN,
     "comments": f";old style\n>a first\n# note\n{A}\n>b\n{B}\n",
-    "genbank": f">a first\nORIGIN\n  1 {A[:10].lower()} {A[10:20].lower()}\n 21 {A[20:]}\n//\n>b\n{B} 26\n",
+    "genbank": f">a first\nORIGIN\n  1 {A[:10].lower()} {A[10:20]}\n 21 {A[20:]}\n//\n>b\n{B} 26\n",
     "no-break spaces": f"> a\xa0first\n{A[:10]}\xa0{A[10:]}\n>b\n{B}\u200b\n",
 }
 
@@ -131,8 +131,8 @@ def test_repeated_ids_are_all_kept_and_never_take_anothers_name():
 
 
 def test_headers_come_out_as_printable_text():
-    (record,) = read(b">a\x1b[0m caf\xe9\x07\n" + A.encode())
-    assert (record.id, record.description) == ("a_[0m", "caf\ufffd ")
+    (record,) = read(b">a\x01b\x1b[0m caf\xe9\x07\n" + A.encode())
+    assert (record.id, record.description) == ("a_b", "caf\ufffd ")
 
 
 REFUSED = {
