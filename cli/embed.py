@@ -1,5 +1,6 @@
 """`gose embed`"""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def embed(
         label = f"Embedding {count(len(ids), 'protein')}"
         with resumable(FeatureCache(unfinished)) as cache, Progress(label, records.residues) as progress:
             vectors = network.embed((r.sequence for r in records if not r.skipped), cache, progress.advance)
-            write_features(output, network.recipe, zip(ids, vectors, strict=True))
+            with closing(vectors):
+                write_features(output, network.recipe, zip(ids, vectors, strict=True))
         skipped = report_records(records)
     note(f"{count(len(records), 'record')}: {len(ids):,} embedded in {output}, {skipped:,} skipped.")

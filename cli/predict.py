@@ -2,23 +2,16 @@
 
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gose.cli import options as shared
-from gose.cli.console import Progress, count, duration, note
+from gose.cli.console import Progress, count
 from gose.errors import InputError
 from gose.settings import DEFAULT_SLIM
-
-if TYPE_CHECKING:
-    from gose.cli.outputs import Output
-    from gose.formats.fasta import FastaFile
-    from gose.formats.writers import Options
-    from gose.prediction import Prediction
 
 _FORMAT_HELP = (
     "tsv, csv, jsonl, cafa, gaf, gff3, topgo, goatools, clusterprofiler, clusterprofiler-names, gmt, wego, "
@@ -72,90 +65,48 @@ def predict(
     threads: shared.Threads = None,
 ) -> None:
     """Predict GO terms for each protein of a FASTA file. A killed run goes on where it stopped."""
+    from gose.cli import preflight
     from gose.cli.outputs import plan_outputs
     from gose.cli.resume import cache_for, resumable
-    from gose.cli.summary import report_records
-    from gose.formats.genes import read_gene_map
-    from gose.formats.gff3 import Gff3
+    from gose.cli.summary import Coverage
     from gose.formats.streams import is_stream, write_text
     from gose.formats.writers import Options
     from gose.formats.writers.tables import check_slim
     from gose.models.encoder.cache import FeatureCache
+    from gose.prediction import check_threshold
 
     started = time.monotonic()
+    check_threshold(threshold)
     outputs = plan_outputs(output, format_name, also or [], filter(None, (Path(fasta), genes, gff, cache)))
     if any(o.is_format("gff3") for o in outputs) != bool(gff):
         raise InputError("--format gff3 and --gff go together: the terms are added to your own GFF3 file.")
     with shared.read_fasta(fasta, translate, genetic_code) as records:
-        gene_map = read_gene_map(genes, records.ids) if genes else None
-        features = Gff3(gff) if gff else None
-        notes = _unmatched(records.ids, gene_map.__contains__, genes) if gene_map else []
-        if features:
-            names = [gene for protein in records.ids for gene in (gene_map or {}).get(protein, [protein])]
-            notes += _unmatched(list(dict.fromkeys(names)), features.has, gff)
-        _check_taxa(records, outputs, taxon)
+        gene_map = preflight.matched_genes(genes, records) if genes else None
+        features = preflight.matched_gff(gff, records, gene_map) if gff else None
+        preflight.check_taxa(records, outputs, taxon)
 
         from gose import Predictor
 
         shared.limit_threads(threads)
-        predictor = Predictor(
-            model, aggregate=aggregate.lower(), encoder=encoder, device=device, threads=threads
-        )
-        options = Options(predictor.model, threshold, ancestors, predictor.aggregate, taxon, slim, features)
+        aggregate = aggregate.lower()
+        predictor = Predictor(model, aggregate=aggregate, encoder=encoder, device=device, threads=threads)
+        options = Options(predictor.model, threshold, ancestors, aggregate, taxon, slim, features)
         if any(o.is_format("slim") for o in outputs):
             check_slim(options)
         first, *others = outputs
-        settled, covered = first.format.settle(options), Counter[str]()
-        beside = first.path if first.path and not is_stream(first.path) else None
-        with resumable(
-            FeatureCache(cache) if cache else cache_for(beside, records), keep=bool(cache)
-        ) as store:
-            label = f"Predicting {count(len(records), 'protein')}"
-            # A bar would be drawn across results that go to the same terminal.
-            with Progress(label, records.residues, bar=bool(beside) or not sys.stdout.isatty()) as progress:
-                predictions = _counted(
-                    predictor.predict_records(records, store, progress.advance), settled, covered
-                )
-                write_text(first.path, first.format.write(predictions, options, gene_map))
-            for other in others:
-                write_text(
-                    other.path,
-                    other.format.write(predictor.predict_records(records, store), options, gene_map),
-                )
-        for line in notes:
-            note(line)
-        skipped = report_records(records)
-    by_aspect = ", ".join(f"{aspect} {covered[aspect]:,}" for aspect in predictor.model.card.thresholds)
-    note(
-        f"{count(len(records), 'record')} in {duration(time.monotonic() - started)}: "
-        f"{covered['any']:,} with terms ({by_aspect}), "
-        f"{len(records) - covered['any'] - skipped:,} with none above the threshold, {skipped:,} skipped."
-    )
-    note(f"Used {settled.provenance}.")
-
-
-def _counted(
-    predictions: Iterable["Prediction"], options: "Options", covered: Counter[str]
-) -> Iterator["Prediction"]:
-    for prediction in predictions:
-        if aspects := {term.aspect for term in prediction.terms(options.threshold)}:
-            covered.update([*aspects, "any"])
-        yield prediction
-
-
-def _unmatched(names: list[str], matches: Callable[[str], bool], file: Path | None) -> list[str]:
-    missing = [name for name in names if not matches(name)]
-    if len(missing) == len(names):
-        raise InputError(f"{file} has no feature for any of the ids, which look like {names[0]!r}.")
-    return [f"Not found in {file}: {count(len(missing), 'id')}, such as {missing[0]}."] if missing else []
-
-
-def _check_taxa(records: "FastaFile", outputs: list["Output"], taxon: int | None) -> None:
-    from gose.formats.writers.annotation import taxon_of
-
-    if any(output.is_format("gaf") for output in outputs):
-        for record in records:
-            if not record.skipped:
-                taxon_of(record, taxon)
-    elif taxon:
-        note("--taxon only fills a column of GAF. It does not change these results.")
+        coverage = Coverage(first.format.settle(options))
+        file = first.path if first.path and not is_stream(first.path) else None
+        store = FeatureCache(cache) if cache else cache_for(file, records)
+        label = f"Predicting {count(len(records), 'protein')}"
+        # A bar would be drawn across results that go to the same terminal.
+        bar = bool(file) or not sys.stdout.isatty()
+        with resumable(store, keep=bool(cache)):
+            with (
+                Progress(label, records.residues, bar=bar) as progress,
+                closing(predictor.predict_records(records, store, progress.advance)) as predictions,
+            ):
+                write_text(first.path, first.format.write(coverage.counting(predictions), options, gene_map))
+            for other in others:  # These are scored again from the stored features, in little time.
+                with closing(predictor.predict_records(records, store)) as predictions:
+                    write_text(other.path, other.format.write(predictions, options, gene_map))
+        coverage.report(records, time.monotonic() - started)

@@ -1,9 +1,12 @@
 """Account for every record of a FASTA file."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
-from gose.cli.console import count, note
+from gose.cli.console import count, duration, note
 from gose.formats.fasta import FastaFile
+from gose.formats.writers import Options
+from gose.prediction import Prediction
 
 _NAMES_SHOWN = 5
 
@@ -28,3 +31,30 @@ def report_records(records: FastaFile) -> int:
         more = ", …" if number > _NAMES_SHOWN else ""
         note(f"Warning for {count(number, 'record')}: {warning} ({', '.join(names[warning])}{more}).")
     return skipped
+
+
+class Coverage:
+    """Counts the proteins that get a term, as they stream past."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._annotated = 0
+        self._by_aspect: Counter[str] = Counter()
+
+    def counting(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+        for prediction in predictions:
+            aspects = {term.aspect for term in prediction.terms(self._options.threshold)}
+            self._annotated += bool(aspects)
+            self._by_aspect.update(aspects)
+            yield prediction
+
+    def report(self, records: FastaFile, seconds: float) -> None:
+        skipped = report_records(records)
+        aspects = ", ".join(f"{a} {self._by_aspect[a]:,}" for a in self._options.model.card.thresholds)
+        note(
+            f"{count(len(records), 'record')} in {duration(seconds)}: "
+            f"{self._annotated:,} with terms ({aspects}), "
+            f"{len(records) - self._annotated - skipped:,} with none above the threshold, "
+            f"{skipped:,} skipped."
+        )
+        note(f"Used {self._options.provenance}.")

@@ -15,6 +15,11 @@ from gose.ontology.go import ASPECTS, Aspect, GeneOntology
 SCALE = 1000  # Scores are kept in thousandths, so a threshold sees the digits that a file shows.
 
 
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"A threshold lies between 0 and 1. {threshold} does not.")
+
+
 @dataclass(frozen=True, repr=False)
 class ModelInfo:
     """All that is needed to read a model's scores. It holds no weights."""
@@ -66,8 +71,7 @@ class Prediction:
 
     def above(self, threshold: float | None = None) -> "Prediction":
         """Without the classes that score less. By default, each aspect has the model's own threshold."""
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"A threshold lies between 0 and 1. {threshold} does not.")
+        check_threshold(threshold)
         floors = np.array(
             [self.model.card.thresholds.get(a, 1) if threshold is None else threshold for a in ASPECTS]
         )

@@ -17,6 +17,7 @@ _SHORTEST_DNA = 30  # A shorter run of these letters can be a real peptide.
 _SHORTEST_RELIABLE = 20
 _NUMBERING = re.compile(r"^\d+|(?<!\S)\d+(?!\S)|(?<!\d)\d+$")
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.\-]")
+_WORDS = frozenset({"sequence", "sequences", "protein", "proteins", "available", "found", "file"})
 _CODE = "|".join(protein_letters_3to1)
 _THREE_LETTER_CODES = re.compile(rf"(?:(?:{_CODE})[ -]?){{3,}}+|(?i:(?:(?:{_CODE})(?:[ -]|$)){{3,}}+)")
 
@@ -88,7 +89,8 @@ def _letters(number: int, line: str) -> str:
     if _THREE_LETTER_CODES.fullmatch(" ".join(blocks)):
         raise BadRecord(f"line {number} has three-letter codes. Write one letter for each residue")
     # Nearly every letter is a residue, so words would pass, such as BioMart's "Sequence unavailable".
-    if len(blocks) > 1 and blocks[0].istitle() and len(blocks[0]) not in (1, 10) and not letters.isupper():
+    capitalised = len(blocks) > 1 and blocks[0].istitle() and len(blocks[0]) not in (1, 10)
+    if capitalised or (len(blocks) > 1 and not _WORDS.isdisjoint(block.lower() for block in blocks)):
         raise BadRecord(f"line {number} is text, not residues: {line[:40]!r}")
     if stray := _NOT_A_RESIDUE.search(letters):
         raise BadRecord(f"{stray[0]!r} on line {number} is not an amino acid. Remove it or write X")

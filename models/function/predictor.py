@@ -1,7 +1,7 @@
 """The one way from sequences to GO terms, for the command line and for Python."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import islice, tee
 
 import numpy as np
@@ -67,7 +67,7 @@ class Predictor:
         records: Iterable[Record],
         cache: FeatureCache | None = None,
         on_progress: OnProgress | None = None,
-    ) -> Iterator[Prediction]:
+    ) -> Generator[Prediction, None, None]:
         """A skipped record comes back too, with no scores."""
         records, ahead = tee(records)
         features = self.encoder.embed((r.sequence for r in ahead if not r.skipped), cache, on_progress)

@@ -8,21 +8,21 @@ from gose.errors import InputError
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    members: int = Field(default=6, ge=1)
+    members: int = Field(default=8, ge=1)
     seed: int = Field(default=0, ge=0)
     min_proteins: int = Field(default=20, ge=1)
-    epochs: int = Field(default=12, ge=1)
+    epochs: int = Field(default=14, ge=1)
     patience: int = Field(default=5, ge=1)
     width: int = Field(default=1024, ge=2)
     dimension: int = Field(default=256, ge=2)
-    batch_size: int = Field(default=256, ge=1)
-    learning_rate: float = Field(default=0.002, gt=0)
+    batch_size: int = Field(default=512, ge=1)
+    learning_rate: float = Field(default=0.003, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     dropout: float = Field(default=0.15, ge=0, lt=1)
-    input_dropout: float = Field(default=0.05, ge=0, lt=1)
-    whitening: float = Field(default=0.0, ge=0, le=1)
-    f1_weight: float = Field(default=200, ge=0)
-    axiom_weight: float = Field(default=120, ge=0)
+    input_dropout: float = Field(default=0.15, ge=0, lt=1)
+    whitening: float = Field(default=0.6, ge=0, le=1)
+    f1_weight: float = Field(default=500, ge=0)
+    axiom_weight: float = Field(default=300, ge=0)
 
     @classmethod
     def checked(cls, values: dict[str, object]) -> "Settings":

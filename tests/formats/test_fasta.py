@@ -107,6 +107,7 @@ def test_what_was_assumed_is_a_warning(written, read_as, warning):
         ("MK3TAY", "'3' on line 4"),
         ("MKTßAY", "'ß' on line 4"),
         ("Sequence unavailable", "is text"),
+        (f"{A}\nEND OF FILE", "line 5 is text"),
         ("MetLysThrAla", "three-letter"),
         ("MET LYS THR ALA", "three-letter"),
         (GENE, "DNA"),
