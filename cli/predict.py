@@ -77,6 +77,8 @@ def predict(
 
     started = time.monotonic()
     check_threshold(threshold)
+    if (format_name or "").lower() == "deepgo2" and not output and Path(fasta).is_file():
+        output = Path(fasta).with_suffix("")  # Beside the input, as deepgo2 names them.
     outputs = plan_outputs(output, format_name, also or [], filter(None, (Path(fasta), genes, gff, cache)))
     if any(o.is_format("gff3") for o in outputs) != bool(gff):
         raise InputError("--format gff3 and --gff go together: the terms are added to your own GFF3 file.")

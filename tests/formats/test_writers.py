@@ -14,6 +14,7 @@ from gose.prediction import Prediction
 from support import prediction_of
 
 HEXOKINASE, CYTOSOL, COMPLEX, REGULATION = "GO:0004396", "GO:0005829", "GO:1902911", "GO:0042325"
+CC_ROWS = [("a A kinase", "0.600"), ("b", "0.800")]
 STAMP = "small-01234567\t2000-01-01"
 
 
@@ -40,6 +41,7 @@ def write(small_model):
         ("wego", f"a\t{HEXOKINASE}\t{CYTOSOL}\nb\t{CYTOSOL}\t{REGULATION}\nnone\nbad\n"),
         ("revigo", f"{CYTOSOL}\n{HEXOKINASE}\n{REGULATION}\n"),
         ("background", "a\nb\nnone\nbad\n"),
+        ("deepgo2-cc", "".join(f"{row}\t{i}\t{s}\n" for row, s in CC_ROWS for i in ("GO:0005737", CYTOSOL))),
         ("deepgo2-bp", f"b\tGO:0065007\t0.350\nb\t{REGULATION}\t0.350\n"),
         (
             "ec",

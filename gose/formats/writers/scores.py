@@ -12,13 +12,15 @@ CAFA_MAX_TERMS = 1500
 def cafa(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
     """Parents come before their children, so what is left under CAFA's cap is still closed upwards."""
     for prediction in predictions:
-        yield _lines(prediction, options.terms(prediction)[:CAFA_MAX_TERMS])
+        yield _lines(prediction.id, options.terms(prediction)[:CAFA_MAX_TERMS])
 
 
 def deepgo2(predictions: Iterable[Prediction], options: Options, *, aspect: Aspect) -> Iterator[str]:
+    """deepgo2 names a protein by its whole header."""
     for prediction in predictions:
-        yield _lines(prediction, [term for term in options.terms(prediction) if term.aspect == aspect])
+        header = prediction.id if prediction.isoforms else f"{prediction.id} {prediction.record.description}"
+        yield _lines(header.rstrip(), [term for term in options.terms(prediction) if term.aspect == aspect])
 
 
-def _lines(prediction: Prediction, terms: list[Term]) -> str:
-    return "".join(f"{prediction.id}\t{term.go_id}\t{term.score:.3f}\n" for term in terms)
+def _lines(protein: str, terms: list[Term]) -> str:
+    return "".join(f"{protein}\t{term.go_id}\t{term.score:.3f}\n" for term in terms)
