@@ -17,10 +17,9 @@ from gose.errors import InputError, ModelError
 from gose.models.devices import choose_device, one_task_per_core
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.checkpoint import load_checkpoint
-from gose.models.encoder.esm2 import Esm2
+from gose.models.encoder.esm2 import WINDOW, Esm2
 from gose.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION
 
-WINDOW = 1022  # ESM2 was trained on 1,024 tokens, start and end included.
 _QUEUED_PER_THREAD = 16
 
 OnProgress = Callable[[int, bool], None]

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from gose.errors import InputError, ModelError
 from gose.models.encoder.checkpoint import Checkpoint
+
+WINDOW = 1022  # ESM2 was trained on 1,024 tokens, start and end included.
 
 _START, _END = 0, 2
 _TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
@@ -28,6 +31,17 @@ class _Layer:
     narrow: _Affine
 
 
+def _rotations(frequencies: Tensor) -> Tensor:
+    """Rotary cosines and signed sines: (2, tokens, head width).
+
+    NumPy computes them. When two threads make torch's first call to MKL's cosine at once,
+    one of them now and then gets only four digits.
+    """
+    angles = np.outer(np.arange(WINDOW + 2, dtype=np.float32), frequencies.cpu().numpy())
+    cos, sin = np.cos(angles, dtype=np.float64), np.sin(angles, dtype=np.float64)
+    return torch.from_numpy(np.stack([np.hstack([cos, cos]), np.hstack([-sin, sin])])).float()
+
+
 class Esm2:
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
         """Takes the tensors out of the checkpoint, so that a large model is never in memory twice."""
@@ -45,7 +59,8 @@ class Esm2:
         scale = _UNMASKED_SHARE if checkpoint.token_dropout else 1.0
         self._embeddings = take("embeddings.word_embeddings.weight") * scale
         # The stored frequencies are rounded, and the model was trained with them so.
-        self._frequencies = take("encoder.layer.0.attention.self.rotary_embeddings.inv_freq").clone()
+        frequencies = take("encoder.layer.0.attention.self.rotary_embeddings.inv_freq")
+        self._rotations = _rotations(frequencies).to(device)
         self._layers = [
             _Layer(
                 affine(f"{prefix}.attention.LayerNorm"),
@@ -62,7 +77,7 @@ class Esm2:
 
     @torch.inference_mode()
     def residue_sums(self, sequence: str, layers: Sequence[int]) -> Tensor:
-        """The sum over residues of each layer's output: (len(layers) · width,).
+        """The sum over a window's residues of each layer's output: (len(layers) · width,).
 
         Layers count from 1. As in fair-esm, only the model's last is normalised.
         """
@@ -71,9 +86,7 @@ class Esm2:
         except KeyError as error:
             raise InputError(f"{error.args[0]!r} is not in ESM2's alphabet.") from None
         state = self._embeddings[tokens]
-        angles = torch.outer(torch.arange(len(tokens), device=state.device).float(), self._frequencies)
-        cos = torch.cat([angles.cos(), angles.cos()], dim=1)
-        sin = torch.cat([-angles.sin(), angles.sin()], dim=1)
+        cos, sin = self._rotations[:, : len(tokens)]
         sums = {}
         for number, layer in enumerate(self._layers[: max(layers)], start=1):
             state += self._attend(layer, self._norm(state, layer.attention_norm), cos, sin)
