@@ -34,7 +34,7 @@ def predict(
     ] = None,
     threshold: Annotated[
         float | None,
-        Option(min=0, max=1, help="The lowest score to report. Default: the model's.", rich_help_panel=_OUT),
+        Option(help="The lowest score to report, 0 to 1. Default: the model's.", rich_help_panel=_OUT),
     ] = None,
     ancestors: Annotated[
         bool, Option("--ancestors", help="Report general terms too.", rich_help_panel=_OUT)
@@ -57,7 +57,7 @@ def predict(
     genetic_code: shared.GeneticCode = None,
     cache: Annotated[
         Path | None,
-        Option(help="Keep features in this file, so that later runs take seconds.", rich_help_panel=_OUT),
+        Option(help="Keep features in this file, so that later runs skip ESM2.", rich_help_panel=_OUT),
     ] = None,
     model: shared.Model = None,
     encoder: shared.EncoderFolder = None,

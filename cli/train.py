@@ -119,6 +119,8 @@ def train(
             )
     for data_set, by_aspect in card.accuracy.items():
         note(f"Fmax on {data_set}: " + ", ".join(f"{a} {m['fmax']:.3f}" for a, m in by_aspect.items()))
+    if shares := [m.geometry.asserted for m in card.members if m.geometry.asserted is not None]:
+        note(f"In every member, at least {min(shares):.1%} of the is_a axioms hold.")
     note(f"Saved the {method} bundle. Use it with: gose predict FASTA --model {output}")
 
 

@@ -22,7 +22,7 @@ def check_aggregate(aggregate: str) -> None:
 
 
 class Ensemble(nn.Module):
-    """Scores in float64 on the CPU. It is a hundredth of the encoder's work, and rounding errors that
+    """Scores in float64 on the CPU. That is 2% of the encoder's work, and rounding errors that
     depend on the batch then stay far below the digits that are reported.
     """
 

@@ -16,6 +16,7 @@ from gose.models.function.member import CENTRE_SCALE, Member
 from gose.models.function.settings import Settings
 
 _WARM_UP = 0.15
+_FEWEST_STEPS, _SMALLEST_BATCH = 32, 8
 
 
 class MemberTrainer:
@@ -74,7 +75,9 @@ class MemberTrainer:
         """Train for one epoch and validate. Yields the share of the epoch that each step did."""
         settings, member = self._settings, self.member
         random = np.random.default_rng([*self._seed, len(self.history) + 1])
-        steps = math.ceil(len(self._data) / settings.batch_size)
+        # A small data set gets smaller batches, or it would get too few steps to satisfy the axioms.
+        fewest = min(_FEWEST_STEPS, len(self._data) // _SMALLEST_BATCH)
+        steps = max(math.ceil(len(self._data) / settings.batch_size), fewest)
         for step, rows in enumerate(np.array_split(random.permutation(len(self._data)), steps)):
             rate = settings.learning_rate * _one_cycle(
                 (len(self.history) + (step + 0.5) / steps) / settings.epochs

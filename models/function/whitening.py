@@ -15,10 +15,11 @@ class Whitening(nn.Module):
     matrix: Tensor
 
     def __init__(self, features: int) -> None:
+        """Empty, until it is fitted or loaded."""
         super().__init__()
-        self.register_buffer("mean", torch.zeros(features))
-        self.register_buffer("spread", torch.ones(features))
-        self.register_buffer("matrix", torch.eye(features))
+        self.register_buffer("mean", torch.empty(features))
+        self.register_buffer("spread", torch.empty(features))
+        self.register_buffer("matrix", torch.empty(features, features))
 
     @classmethod
     def fit(cls, features: Tensor, strength: float) -> "Whitening":
