@@ -91,7 +91,8 @@ class Esm2:
         for number, layer in enumerate(self._layers[: max(layers)], start=1):
             state += self._attend(layer, self._norm(state, layer.attention_norm), cos, sin)
             hidden = linear(self._norm(state, layer.feed_forward_norm), *layer.widen)
-            state += linear(gelu(hidden), *layer.narrow)
+            # Transposed, it bypasses oneDNN, whose cached kernel for each length costs 500 MB a proteome.
+            state += linear(gelu(hidden.T).T, *layer.narrow)
             if number in layers:
                 output = self._norm(state, self._final_norm) if number == len(self._layers) else state
                 sums[number] = output[1:-1].sum(dim=0)

@@ -1,6 +1,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +76,19 @@ def test_the_callers_thread_count_is_left_alone(small_encoder):
     before = torch.get_num_threads()
     embed(small_encoder, ["MKT"])
     assert torch.get_num_threads() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_does_not_grow_with_the_number_of_lengths():
+    program = f"""
+from gose.models.encoder.encoder import Encoder
+encoder = Encoder({SMALL_ENCODER!r}, layers=[1], device="cpu", threads=1)
+for lengths in ([500], range(100, 500)):
+    list(encoder.embed("M" * length for length in lengths))
+    print(open("/proc/self/status").read().partition("RssAnon:")[2].split()[0])
+"""
+    before, after = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
+    assert after - before < 50_000  # In kB. A cached kernel for each length adds several times this.
 
 
 def test_identical_sequences_are_computed_once_however_far_apart(small_encoder):
