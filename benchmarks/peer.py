@@ -41,14 +41,23 @@ def load_fair_esm(name: str) -> ESM2:
     return model.eval()
 
 
+def padding_share(sequences: Sequence[str]) -> float:
+    """A small sample has fewer proteins of like length than a proteome has, and so more padding."""
+    padded = sum(len(batch) * max(len(sequences[i]) for i in batch) for batch in _batches(sequences))
+    return 1 - sum(map(len, sequences)) / padded
+
+
+def _batches(sequences: Sequence[str]) -> list[list[int]]:
+    return FastaBatchedDataset(range(len(sequences)), sequences).get_batch_indices(4096, extra_toks_per_seq=1)
+
+
 @torch.no_grad()
 def embed_as_deepgo2_does(model: ESM2, sequences: Sequence[str]) -> torch.Tensor:
     """Length-sorted, padded batches of 4,096 tokens. Returns each protein's mean of the last layer."""
-    proteins = FastaBatchedDataset(range(len(sequences)), sequences)
     convert = model.alphabet.get_batch_converter(1022)
     means = torch.empty(len(sequences), model.embed_dim)
-    for batch in proteins.get_batch_indices(4096, extra_toks_per_seq=1):
-        *_, tokens = convert([proteins[i] for i in batch])
+    for batch in _batches(sequences):
+        *_, tokens = convert([(i, sequences[i]) for i in batch])
         outputs = model(tokens, repr_layers=[model.num_layers])["representations"][model.num_layers]
         for i, output in zip(batch, outputs, strict=True):
             means[i] = output[1 : min(len(sequences[i]), 1022) + 1].mean(dim=0)

@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed proteome.fasta
 
-gose is timed from sequences to GO scores, and fair-esm for the embedding alone. They take turns,
-so that both meet the same load on the machine.
+gose is timed from sequences to GO scores, and fair-esm for the embedding alone. With more rounds
+they take turns, which evens out a changing load on the machine.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import time
 import numpy as np
 import torch
 
-from benchmarks.peer import embed_as_deepgo2_does, load_fair_esm
+from benchmarks.peer import embed_as_deepgo2_does, load_fair_esm, padding_share
 from gose import Predictor
 from gose.formats.fasta import FastaFile
 from gose.models.encoder.esm2 import WINDOW
@@ -22,8 +22,8 @@ from gose.models.encoder.esm2 import WINDOW
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("fasta")
-    parser.add_argument("--proteins", type=int, default=200)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--proteins", type=int, default=300)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     arguments = parser.parse_args()
 
@@ -41,6 +41,7 @@ def main() -> None:
     difference = np.abs(ours - embed_as_deepgo2_does(peer, few).numpy()).max()
     print(f"Embeddings differ by at most {difference:.1e}")
     print(f"{len(sequences)} proteins, {residues:,} residues, {arguments.threads} threads")
+    print(f"{padding_share(sequences):.0%} of fair-esm's tokens are padding")
     runs = {
         "gose": lambda: predictor.predict(sequences),
         "fair-esm": lambda: embed_as_deepgo2_does(peer, sequences),
