@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from gose.cli import options as shared
 from gose.cli.console import Progress, count, note
@@ -13,7 +13,7 @@ from gose.settings import DEFAULT_ENCODER
 
 
 def embed(
-    fasta: Annotated[str, Argument(metavar="FASTA", help="Proteins, plain or gzipped. - is standard input.")],
+    fasta: shared.Fasta,
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the features.")],
     translate: shared.Translate = False,
     genetic_code: shared.GeneticCode = None,

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from gose.formats.fasta import FastaFile
 
 _MACHINE, _INPUT = "Model and machine", "Input"
 
+Fasta = Annotated[str, Argument(metavar="FASTA", help="Proteins, plain or gzipped. - is standard input.")]
 Model = Annotated[
     Path | None,
     Option(

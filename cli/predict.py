@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from gose.cli import options as shared
 from gose.cli.console import Progress, count
@@ -21,7 +21,7 @@ _OUT = "Output"
 
 
 def predict(
-    fasta: Annotated[str, Argument(metavar="FASTA", help="Proteins, plain or gzipped. - is standard input.")],
+    fasta: shared.Fasta,
     output: Annotated[
         Path | None, Option("-o", "--output", help="Default: standard output.", rich_help_panel=_OUT)
     ] = None,

@@ -88,8 +88,8 @@ class FastaFile:
         self.ids = _unique(self.ids)
 
     @classmethod
-    def from_text(cls, text: str, *, genetic_code: int | None = None) -> Self:
-        return cls(io.BytesIO(text.encode(errors="replace")), genetic_code=genetic_code)
+    def from_text(cls, text: str) -> Self:
+        return cls(io.BytesIO(text.encode(errors="replace")))
 
     def _read(self, text: TextIO, genetic_code: int | None) -> None:
         nucleotides, surely_protein = 0, False

@@ -26,13 +26,13 @@ OnProgress = Callable[[int, bool], None]
 """Called for each sequence with its length, and whether it had to be computed."""
 
 
-def residue_windows(length: int, width: int = WINDOW) -> list[tuple[int, int]]:
+def residue_windows(length: int) -> list[tuple[int, int]]:
     """Cover a protein with the fewest half-open windows, of equal size. No residue is dropped.
 
     >>> residue_windows(1500)
     [(0, 750), (750, 1500)]
     """
-    count = math.ceil(length / width)
+    count = math.ceil(length / WINDOW)
     return list(pairwise(length * i // count for i in range(count + 1)))
 
 

@@ -28,8 +28,8 @@ class LabelledProteins:
 class Validation:
     """A validation set. Its classes that are too rare to be learned still count against recall."""
 
-    def __init__(self, name: str, inputs: Tensor, truth: GroundTruth, columns: NDArray[np.int64], size: int):
-        self.name, self.inputs, self.truth = name, inputs, truth
+    def __init__(self, inputs: Tensor, truth: GroundTruth, columns: NDArray[np.int64], size: int):
+        self.inputs, self.truth = inputs, truth
         self._columns, self._size = columns, size
 
     def widen(self, scores: NDArray[np.floating]) -> sparse.csr_array:
@@ -69,7 +69,6 @@ class Dataset:
         self.inputs: Tensor = self.whitening(torch.from_numpy(training.features))
         self.validation = [
             Validation(
-                v.name,
                 self.whitening(torch.from_numpy(v.features)),
                 GroundTruth(v.labels, whole),
                 columns,
