@@ -51,16 +51,21 @@ class Progress:
             now = time.monotonic()
             self._done += amount
             self._computed += amount * computed
-            text = f"{self._label}: {self._done / self._total:.0%}"
+            left = None
             if self._computed:
                 left = max(self._total - self._done, 0) * (now - self._started) / self._computed
-                text += f", {duration(left)} left"
             else:
                 self._started = now
-            self._bar.update(self._task, completed=self._done, description=text)
-            if self._bar.disable and now - self._last_line >= _SECONDS_BETWEEN_LINES:
-                self._last_line = now
-                note(text)
+            self.show(self._done, left)
+
+    def show(self, done: float, seconds_left: float | None) -> None:
+        text = f"{self._label}: {done / self._total:.0%}"
+        if seconds_left is not None:
+            text += f", {duration(seconds_left)} left"
+        self._bar.update(self._task, completed=done, description=text)
+        if self._bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            note(text)
 
     def __enter__(self) -> Self:
         if not self._bar.disable:

@@ -43,5 +43,5 @@ def embed(
             vectors = network.embed((r.sequence for r in records if not r.skipped), cache, progress.advance)
             with closing(vectors):
                 write_features(output, network.recipe, zip(ids, vectors, strict=True))
-        skipped = report_records(records)
-    note(f"{count(len(records), 'record')}: {len(ids):,} embedded in {output}, {skipped:,} skipped.")
+        report_records(records)
+    note(f"{count(len(records), 'record')}: {len(ids):,} embedded in {output}, {records.skipped:,} skipped.")

@@ -3,7 +3,6 @@
 import typer
 
 from gose.cli import options as shared
-from gose.errors import ModelError
 
 app = typer.Typer(no_args_is_help=True, help="Look into a model bundle.")
 
@@ -15,19 +14,13 @@ def check(
     threads: shared.Threads = None,
 ) -> None:
     """Prove the install: predict for stored sequences, and compare with their stored scores."""
-    from gose.models.function.predictor import CHECK_TOLERANCE, Predictor
+    from gose.models.function.predictor import Predictor
 
     shared.limit_threads(threads)
     predictor = Predictor(model, encoder=encoder, device=device, threads=threads)
     difference = predictor.check()
-    outcome = (
-        f"{predictor.model.id} on {predictor.encoder.device} is within {difference:.5f} of its stored scores"
-    )
-    if not difference <= CHECK_TOLERANCE:
-        raise ModelError(
-            f"{outcome}, but {CHECK_TOLERANCE} is the limit. Try --device cpu, or reinstall PyTorch."
-        )
-    print(f"OK: {outcome}.")
+    where = f"{predictor.model.id} on {predictor.encoder.device}"
+    print(f"OK: {where} is within {difference:.5f} of its stored scores.")
 
 
 @app.command()

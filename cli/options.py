@@ -8,15 +8,20 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from gose.formats.fasta import FastaFile
 
-_MACHINE, _INPUT = "Model and machine", "Input"
+MACHINE, _INPUT, _OUT = "Model and machine", "Input", "Output"
+FASTA_HELP = "Proteins, plain or gzipped. - is standard input."
+_FORMAT_HELP = (
+    "tsv, csv, jsonl, cafa, gaf, gff3, topgo, goatools, clusterprofiler, clusterprofiler-names, gmt, wego, "
+    "revigo, slim, ec, deepgo2, background or report. Default: by the name of the file, else tsv."
+)
 
-Fasta = Annotated[str, Argument(metavar="FASTA", help="Proteins, plain or gzipped. - is standard input.")]
+Fasta = Annotated[str, Argument(metavar="FASTA", help=FASTA_HELP)]
 Model = Annotated[
     Path | None,
     Option(
         metavar="DIR",
         help="A model bundle. Default: GOSE_MODEL, or the one that ships.",
-        rich_help_panel=_MACHINE,
+        rich_help_panel=MACHINE,
     ),
 ]
 EncoderFolder = Annotated[
@@ -24,7 +29,7 @@ EncoderFolder = Annotated[
     Option(
         metavar="DIR",
         help="A folder with the model's ESM2 weights. Default: GOSE_ENCODER, or download them once.",
-        rich_help_panel=_MACHINE,
+        rich_help_panel=MACHINE,
     ),
 ]
 EncoderName = Annotated[
@@ -33,7 +38,7 @@ EncoderName = Annotated[
         metavar="NAME",
         envvar="GOSE_ENCODER",
         help="ESM2, by Hugging Face name or folder.",
-        rich_help_panel=_MACHINE,
+        rich_help_panel=MACHINE,
     ),
 ]
 Layers = Annotated[
@@ -41,26 +46,54 @@ Layers = Annotated[
     Option(
         "--layer",
         help="A layer to average. Repeat it for more. Default: the one at three quarters, and the last.",
-        rich_help_panel=_MACHINE,
+        rich_help_panel=MACHINE,
     ),
 ]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=_MACHINE)]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=MACHINE)]
 Threads = Annotated[
-    int | None, Option(min=1, max=1024, help="CPU cores to use. Default: all.", rich_help_panel=_MACHINE)
+    int | None, Option(min=1, max=1024, help="CPU cores to use. Default: all.", rich_help_panel=MACHINE)
 ]
 Translate = Annotated[bool, Option("--translate", help="Translate coding sequences.", rich_help_panel=_INPUT)]
 GeneticCode = Annotated[
     int | None, Option(help="Translate with this NCBI table, not the standard one.", rich_help_panel=_INPUT)
 ]
+Output = Annotated[
+    Path | None, Option("-o", "--output", help="Default: standard output.", rich_help_panel=_OUT)
+]
+FormatName = Annotated[str | None, Option("--format", help=_FORMAT_HELP, rich_help_panel=_OUT)]
+Also = Annotated[
+    list[str] | None,
+    Option(metavar="FORMAT=FILE", help="Another output of the same run. Repeatable.", rich_help_panel=_OUT),
+]
+Threshold = Annotated[
+    float | None,
+    Option(help="The lowest score to report, 0 to 1. Default: the model's.", rich_help_panel=_OUT),
+]
+Ancestors = Annotated[bool, Option("--ancestors", help="Report general terms too.", rich_help_panel=_OUT)]
+Aggregate = Annotated[
+    str, Option(help="mean, min (true in every model) or max (true in some).", rich_help_panel=_OUT)
+]
+Genes = Annotated[
+    Path | None, Option(help="Merge isoforms by this GFF3 or two-column map.", rich_help_panel=_OUT)
+]
+Gff = Annotated[Path | None, Option(help="For gff3: the file to add terms to.", rich_help_panel=_OUT)]
+Taxon = Annotated[
+    int | None, Option(min=1, help="For gaf: the NCBI taxon id. It filters nothing.", rich_help_panel=_OUT)
+]
+Slim = Annotated[str, Option(help="For slim: the GO subset.", rich_help_panel=_OUT)]
 AllEvidence = Annotated[
     bool, Option("--all-evidence", help="Keep the rows of a GAF that are not experimental, such as IEA.")
 ]
 
 
+def chosen_code(translate: bool, genetic_code: int | None) -> int | None:
+    return 1 if translate and genetic_code is None else genetic_code
+
+
 def read_fasta(fasta: str, translate: bool, genetic_code: int | None) -> "FastaFile":
     from gose.formats.fasta import FastaFile
 
-    return FastaFile(fasta, genetic_code=1 if translate and genetic_code is None else genetic_code)
+    return FastaFile(fasta, genetic_code=chosen_code(translate, genetic_code))
 
 
 def limit_threads(threads: int | None) -> None:

@@ -4,23 +4,29 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from gose.cli.console import count, duration, note
-from gose.formats.fasta import FastaFile
+from gose.formats.fasta import FastaFile, Record
 from gose.formats.writers import Options
 from gose.prediction import Prediction
 
 _NAMES_SHOWN = 5
 
 
-def report_records(records: FastaFile) -> int:
-    """Name each skipped record, group the warnings, and return how many records were skipped."""
-    if records.title:
-        note(f"Ignored {count(len(records.title), 'line')} above the records: {records.title[0][1][:60]!r}")
+def report_records(records: FastaFile) -> None:
+    report_title([line for _, line in records.title])
+    report_notes(records)
+
+
+def report_title(lines: list[str]) -> None:
+    if lines:
+        note(f"Ignored {count(len(lines), 'line')} above the records: {lines[0][:60]!r}")
+
+
+def report_notes(records: Iterable[Record]) -> None:
+    """Name each skipped record, and group the warnings."""
     warned: Counter[str] = Counter()
     names = defaultdict(list)
-    skipped = 0
     for record in records:
         if record.skipped:
-            skipped += 1
             note(f"Skipped {record.id}: {record.skipped}.")
             continue
         for warning in record.warnings:
@@ -30,7 +36,6 @@ def report_records(records: FastaFile) -> int:
     for warning, number in warned.items():
         more = ", …" if number > _NAMES_SHOWN else ""
         note(f"Warning for {count(number, 'record')}: {warning} ({', '.join(names[warning])}{more}).")
-    return skipped
 
 
 class Coverage:
@@ -49,12 +54,12 @@ class Coverage:
             yield prediction
 
     def report(self, records: FastaFile, seconds: float) -> None:
-        skipped = report_records(records)
+        report_records(records)
         aspects = ", ".join(f"{a} {self._by_aspect[a]:,}" for a in self._options.model.card.thresholds)
         note(
             f"{count(len(records), 'record')} in {duration(seconds)}: "
             f"{self._annotated:,} with terms ({aspects}), "
-            f"{len(records) - self._annotated - skipped:,} with none above the threshold, "
-            f"{skipped:,} skipped."
+            f"{len(records) - self._annotated - records.skipped:,} with none above the threshold, "
+            f"{records.skipped:,} skipped."
         )
         note(f"Used {self._options.provenance}.")

@@ -6,7 +6,15 @@ class GoseError(Exception):
 
 
 class InputError(GoseError, ValueError):
-    """A file or an option cannot be used."""
+    """A file or an option cannot be used. `record` names the protein at fault, if one is."""
+
+    def __init__(self, message: str, *, record: str | None = None) -> None:
+        super().__init__(message)
+        self.record = record
+
+
+class TooLarge(InputError):
+    """Input is past a stated limit."""
 
 
 class ModelError(GoseError):

@@ -24,13 +24,18 @@ def read_gene_map(source: Source, proteins: Sequence[str]) -> GeneMap:
     with open_text(source) as text:
         content = io.BytesIO(text.read().encode(errors="replace"))
     content.name = name
-    table = [[cell for cell in cells if cell] for _, cells in rows(content)]
-    if any(len(cells) >= 9 and cells[3].isdigit() and cells[4].isdigit() for cells in table):
-        content.seek(0)
-        gff = Gff3(content)
-        genes = {protein: gff.genes(protein) for protein in proteins if gff.has(protein)}
+    pairs = []
+    for _, row in rows(content):
+        cells = [cell for cell in row if cell]
+        if len(cells) >= 9 and cells[3].isdigit() and cells[4].isdigit():
+            content.seek(0)
+            gff = Gff3(content)
+            genes = {protein: gff.genes(protein) for protein in proteins if gff.has(protein)}
+            break
+        if len(cells) > 1:
+            pairs.append(cells[:2])
     else:
-        genes = _from_pairs(name, [cells[:2] for cells in table if len(cells) > 1], proteins)
+        genes = _from_pairs(name, pairs, proteins)
     if not genes:
         raise InputError(f"{name} names none of the proteins. Their ids look like {proteins[0]!r}.")
     return {protein: ["_".join(gene.split()) for gene in found] for protein, found in genes.items()}

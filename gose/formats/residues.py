@@ -11,10 +11,11 @@ from gose.errors import InputError
 from gose.settings import MAX_RESIDUES
 
 COULD_BE_DNA = "only nucleotide letters, but read as a protein"
-TOO_LONG = f"it is longer than the limit of {MAX_RESIDUES:,} residues"
 
 _SHORTEST_DNA = 30  # A shorter run of these letters can be a real peptide.
 _SHORTEST_RELIABLE = 20
+_CAPITALS = re.compile("[A-Z]*")
+_NUCLEOTIDE_CODES = re.compile("[ACGTUNRYSWKMBDHVX]*")
 _NUMBERING = re.compile(r"^\d+|(?<!\S)\d+(?!\S)|(?<!\d)\d+$")
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.\-]")
 _WORDS = frozenset({"sequence", "sequences", "protein", "proteins", "available", "found", "file"})
@@ -29,6 +30,11 @@ class BadRecord(Exception):
 class Nucleotides(BadRecord):
     def __init__(self) -> None:
         super().__init__("it is DNA or RNA. If it is a coding sequence, use --translate")
+
+
+class TooLong(BadRecord):
+    def __init__(self, limit: int = MAX_RESIDUES) -> None:
+        super().__init__(f"it is longer than the limit of {limit:,} residues")
 
 
 def unnumbered(line: str) -> list[str]:
@@ -48,7 +54,9 @@ def check_genetic_code(code: int) -> None:
 def read_residues(lines: Sequence[tuple[int, str]], genetic_code: int | None = None) -> tuple[str, list[str]]:
     """The protein in some numbered lines, and what had to be assumed. With a code, DNA is translated."""
     warnings = []
-    letters = "".join(_letters(number, line) for number, line in lines).upper()
+    letters = "".join([line for _, line in lines])
+    if not _CAPITALS.fullmatch(letters):
+        letters = "".join(_letters(number, line) for number, line in lines).upper()
     # Alone, a dot is a stop codon, as gffread writes it. Among gaps it is a gap.
     aligned = "-" in letters or ".." in letters
     if (ungapped := letters.replace("-", "").replace("." if aligned else "-", "")) != letters:
@@ -71,7 +79,7 @@ def read_residues(lines: Sequence[tuple[int, str]], genetic_code: int | None = N
     if not letters:
         raise BadRecord("it has no sequence")
     if len(letters) > MAX_RESIDUES:
-        raise BadRecord(TOO_LONG)
+        raise TooLong
     if not letters.strip("X"):
         raise BadRecord("it has no known residue, only X")
     if letters.count("X") > len(letters) / 2:
@@ -82,7 +90,7 @@ def read_residues(lines: Sequence[tuple[int, str]], genetic_code: int | None = N
 
 
 def _letters(number: int, line: str) -> str:
-    if line.isascii() and line.isalpha() and line.isupper():
+    if _CAPITALS.fullmatch(line):
         return line
     blocks = unnumbered(line)
     letters = "".join(blocks)
@@ -98,8 +106,9 @@ def _letters(number: int, line: str) -> str:
 
 
 def _only_nucleotides(letters: str) -> bool:
-    plain = sum(map(letters.count, "ACGTUN"))
-    return plain >= 0.9 * len(letters) and set(letters) <= set("ACGTUNRYSWKMBDHVX")
+    if not _NUCLEOTIDE_CODES.fullmatch(letters):
+        return False
+    return sum(map(letters.count, "ACGTUN")) >= 0.9 * len(letters)
 
 
 def _translate(bases: str, code: int, warnings: list[str]) -> str:

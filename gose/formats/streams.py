@@ -67,6 +67,8 @@ def open_text(source: Source) -> Iterator[TextIO]:
 class _Rejoined(io.RawIOBase):
     """Bytes already read, then the rest of their stream. A pipe cannot seek, and may peek one byte only."""
 
+    name: str
+
     def __init__(self, head: bytes, rest: BinaryIO | gzip.GzipFile) -> None:
         self._head, self._rest = io.BytesIO(head), rest
 
@@ -77,6 +79,13 @@ class _Rejoined(io.RawIOBase):
         data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)
+
+
+def named(stream: BinaryIO, name: str) -> BinaryIO:
+    """The same bytes, under the name that messages should use."""
+    raw = _Rejoined(b"", stream)
+    raw.name = name
+    return io.BufferedReader(raw)
 
 
 def _peek(stream: BinaryIO | gzip.GzipFile) -> tuple[bytes, BinaryIO]:

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from contextlib import nullcontext
 from itertools import pairwise
 
@@ -109,10 +109,7 @@ class Encoder:
             def finish_oldest() -> NDArray[np.float32]:
                 key, length = waiting.popleft()
                 if windows := running.pop(key, None):
-                    store.put(
-                        key,
-                        (torch.stack([window.result() for window in windows]).sum(dim=0) / length).numpy(),
-                    )
+                    store.put(key, mean_over_residues(_sums(windows), length))
                 if on_progress:
                     on_progress(length, bool(windows))
                 vector = store.get(key)
@@ -124,12 +121,28 @@ class Encoder:
                     raise InputError("An empty sequence has no features.")
                 key = store.key(sequence, self.recipe)
                 if key not in running and store.get(key) is None:
-                    running[key] = [
-                        pool.submit(self._network.residue_sums, sequence[start:end], self.recipe.layers)
-                        for start, end in residue_windows(len(sequence))
-                    ]
+                    running[key] = self._start(pool, sequence, slice(None))
                 waiting.append((key, len(sequence)))
                 if len(waiting) > _QUEUED_PER_THREAD * self.threads:
                     yield finish_oldest()
             while waiting:
                 yield finish_oldest()
+
+    def window_sums(self, sequence: str, windows: slice) -> NDArray[np.float32]:
+        """Some of a long protein's work: (windows, width). `mean_over_residues` finishes it."""
+        with one_task_per_core(self.threads) as pool:
+            return _sums(self._start(pool, sequence, windows))
+
+    def _start(self, pool: Executor, sequence: str, windows: slice) -> list[Future[Tensor]]:
+        return [
+            pool.submit(self._network.residue_sums, sequence[start:end], self.recipe.layers)
+            for start, end in residue_windows(len(sequence))[windows]
+        ]
+
+
+def _sums(windows: list[Future[Tensor]]) -> NDArray[np.float32]:
+    return torch.stack([window.result() for window in windows]).numpy()
+
+
+def mean_over_residues(window_sums: NDArray[np.float32], length: int) -> NDArray[np.float32]:
+    return (torch.from_numpy(window_sums).sum(dim=0) / length).numpy()

@@ -1,6 +1,5 @@
 """A model bundle: a folder with a card, the classes, the weights and some scores to check against."""
 
-import gzip
 import hashlib
 import json
 import os
@@ -17,13 +16,12 @@ from gose.card import FORMAT_VERSION, Card
 from gose.errors import ModelError
 from gose.formats.streams import replacing, write_text
 from gose.models.function.ensemble import Ensemble
-from gose.ontology.go import Aspect, GeneOntology, GoClass
+from gose.ontology.go import Aspect, GeneOntology
+from gose.ontology.stored import dump_classes, load_classes
 from gose.prediction import ModelInfo
 
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "default"
 CARD, CLASSES, WEIGHTS, CHECKS = "card.json", "classes.json.gz", "weights.safetensors", "checks.json"
-
-_CLASS_LIST = TypeAdapter(list[GoClass])
 
 
 class Check(BaseModel):
@@ -71,7 +69,7 @@ def load_bundle(folder: Path) -> Bundle:
             raise ModelError(f"{folder / name} is missing or does not match its card. Copy the bundle again.")
         return content
 
-    ontology = GeneOntology(_CLASS_LIST.validate_json(gzip.decompress(verified(CLASSES))), card.go_release)
+    ontology = load_classes(verified(CLASSES), card.go_release)
     ensemble = Ensemble(unpack(safetensors.torch.load(verified(WEIGHTS))), ontology.hierarchy)
     return Bundle(ModelInfo(card, ontology), ensemble, _CHECK_LIST.validate_json(verified(CHECKS)))
 
@@ -80,9 +78,8 @@ def save_bundle(
     folder: Path, card: Card, ontology: GeneOntology, packed: dict[str, Tensor], checks: list[Check]
 ) -> Card:
     """Returns the card with its checksums. It is written last, so a folder with a card is whole."""
-    classes = _CLASS_LIST.dump_json(list(ontology.classes), exclude_defaults=True)
     files = {
-        CLASSES: gzip.compress(classes, mtime=0),
+        CLASSES: dump_classes(ontology),
         WEIGHTS: safetensors.torch.save(packed),
         CHECKS: _CHECK_LIST.dump_json(checks, indent=1) + b"\n",
     }

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import islice, tee
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gose.errors import ModelError
 from gose.formats.fasta import FastaFile, Record, record_from_sequence
 from gose.formats.streams import Source
 from gose.models.encoder.cache import FeatureCache
@@ -71,23 +74,34 @@ class Predictor:
         """A skipped record comes back too, with no scores."""
         records, ahead = tee(records)
         features = self.encoder.embed((r.sequence for r in ahead if not r.skipped), cache, on_progress)
-        try:
-            while batch := list(islice(records, _BATCH)):
-                vectors = [next(features) for record in batch if not record.skipped]
-                scores = iter(
-                    self._bundle.ensemble.scores(np.stack(vectors), self.aggregate) if vectors else ()
-                )
-                for record in batch:
-                    yield Prediction.from_scores(record, self.model, None if record.skipped else next(scores))
-        finally:
-            features.close()
+        with closing(features):
+            yield from self.predict_features(records, features, self.aggregate)
+
+    def predict_features(
+        self, records: Iterator[Record], features: Iterator[NDArray[np.float32]], aggregate: str
+    ) -> Iterator[Prediction]:
+        """All that follows the encoder. `features` has a vector for each record that was not skipped."""
+        while batch := list(islice(records, _BATCH)):
+            vectors = [next(features) for record in batch if not record.skipped]
+            scores = iter(self._bundle.ensemble.scores(np.stack(vectors), aggregate) if vectors else ())
+            for record in batch:
+                yield Prediction.from_scores(record, self.model, None if record.skipped else next(scores))
 
     def check(self) -> float:
-        """The largest difference between the bundle's stored scores and those computed here."""
+        """The largest difference between the bundle's stored scores and those computed here.
+
+        Raises `ModelError` if it is more than rounding explains.
+        """
         checks = self._bundle.checks
         scores = self._bundle.ensemble.scores(np.stack(list(self.encoder.embed(c.sequence for c in checks))))
         index = self.model.ontology.index
         pairs = [
             (row[index[i]], s) for c, row in zip(checks, scores, strict=True) for i, s in c.scores.items()
         ]
-        return float(np.abs(np.diff(pairs)).max())
+        difference = float(np.abs(np.diff(pairs)).max())
+        if not difference <= CHECK_TOLERANCE:
+            raise ModelError(
+                f"{self.model.id} on {self.encoder.device} is within {difference:.5f} of its stored scores, "
+                f"but {CHECK_TOLERANCE} is the limit. Try --device cpu, or reinstall PyTorch."
+            )
+        return difference

@@ -23,8 +23,16 @@ def taxon_of(record: Record, named: int | None) -> int:
     if stated := re.search(r"\bOX=(\d{1,12})\b", record.description):
         return int(stated[1])
     raise InputError(
-        f"GAF needs a taxon, and {record.id} has no OX= in its header. Add --taxon, such as 9606."
+        f"GAF needs a taxon, and {record.id} has no OX= in its header. Add --taxon, such as 9606.",
+        record=record.id,
     )
+
+
+def check_taxa(records: Iterable[Record]) -> None:
+    """With no taxon named, each protein must state its own."""
+    for record in records:
+        if not record.skipped:
+            taxon_of(record, None)
 
 
 def gaf(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:

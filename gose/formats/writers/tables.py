@@ -117,7 +117,7 @@ def _table(header: _Row, rows: Iterable[_Row], options: Options, *, commas: bool
     """The model and GO release are columns. Few readers of tables skip a comment line."""
 
     def line(*cells: object) -> str:
-        texts = [_as_text(str(cell)) for cell in cells]
+        texts = [as_text(str(cell)) for cell in cells]
         if not commas:
             return "\t".join(texts) + "\n"
         csv.writer(buffer := io.StringIO(), lineterminator="\n").writerow(texts)
@@ -128,6 +128,6 @@ def _table(header: _Row, rows: Iterable[_Row], options: Options, *, commas: bool
         yield line(*row, options.model.id, options.model.card.go_release)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """Keep a spreadsheet from reading a cell as a formula, or as the start of a quotation that hides one."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", '"')) else cell
