@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gose import __version__
-from gose.cli import embed, evaluate, model, predict, train
+from gose.cli import admin, embed, evaluate, model, predict, service, submit, train
 from gose.cli.console import note
 from gose.errors import GoseError
 
@@ -24,6 +24,9 @@ app.command()(embed.embed)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.add_typer(model.app, name="model")
+for command in (submit.submit, service.serve, service.worker, service.migrate):
+    app.command(rich_help_panel="Service")(command)
+app.add_typer(admin.app, name="admin", rich_help_panel="Service")
 
 
 def _show_version(wanted: bool) -> None:

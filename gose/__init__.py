@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gose.client import Client
     from gose.models.function.predictor import Predictor
 
 __version__ = "0.1.0"
-__all__ = ["Predictor"]
+__all__ = ["Client", "Predictor"]
 
 
 def __getattr__(name: str) -> Any:
@@ -15,4 +16,8 @@ def __getattr__(name: str) -> Any:
         from gose.models.function.predictor import Predictor
 
         return Predictor
+    if name == "Client":
+        from gose.client import Client
+
+        return Client
     raise AttributeError(f"module 'gose' has no attribute {name!r}")

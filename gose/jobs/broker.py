@@ -1,0 +1,61 @@
+"""Wake-ups over Celery. They carry nothing, so one that is lost or repeated does no harm."""
+
+import threading
+
+import structlog
+from celery import Celery
+from kombu.common import Broadcast
+from kombu.exceptions import OperationalError
+
+from gose.errors import InputError
+
+WAKE = "gose.wake"
+_SECONDS_TO_PUBLISH = 2
+
+log = structlog.get_logger()
+
+
+def celery_app(url: str) -> Celery:
+    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise InputError("GOSE_BROKER_URL must be like redis://host:6379/0.")
+    app = Celery("gose", set_as_current=False)
+    app.conf.update(
+        broker_url=url,
+        # Every worker gets each wake-up, so that all of them start on a large job at once.
+        task_queues=[Broadcast(WAKE)],
+        task_routes={WAKE: {"queue": WAKE, "exchange": WAKE}},
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        worker_concurrency=1,
+        worker_prefetch_multiplier=1,
+    )
+    return app
+
+
+class Doorbell:
+    """Publishes from its own thread, so that a broker that is down never delays an answer."""
+
+    def __init__(self, url: str) -> None:
+        self._app = celery_app(url)
+        self._app.conf.broker_transport_options = {
+            "socket_timeout": _SECONDS_TO_PUBLISH,
+            "socket_connect_timeout": _SECONDS_TO_PUBLISH,
+            "max_retries": 0,
+        }
+        self._rung = threading.Event()
+        threading.Thread(target=self._publish, name="doorbell", daemon=True).start()
+
+    def ring(self) -> None:
+        self._rung.set()
+
+    def _publish(self) -> None:
+        while self._rung.wait():
+            self._rung.clear()
+            try:
+                self._app.send_task(WAKE, ignore_result=True)
+            except OperationalError as error:
+                log.warning(
+                    "broker unavailable, so workers will find the job by their timer", error=str(error)
+                )

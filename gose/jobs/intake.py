@@ -1,0 +1,160 @@
+"""Take a job: all of it in one transaction, or none."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from gose.formats.fasta import FastaFile, Record, printable
+from gose.jobs.chunks import add_chunks
+from gose.jobs.database import NOW, Database, Row
+from gose.jobs.errors import KeyReused, QueueFull
+from gose.jobs.schemas import JobOptions
+from gose.jobs.settings import Settings
+from gose.jobs.tables import api_keys, jobs, proteins, unfinished
+
+_ROWS_AT_ONCE = 1000
+_TITLE_LINES, _TITLE_WIDTH = 5, 200
+
+
+@dataclass(frozen=True)
+class Caller:
+    client: str  # Whose limits apply.
+    owner: str | None = None  # Whose results may be reused. None if several people could share `client`.
+    api_key: str | None = None  # Its name.
+
+
+class Intake:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+
+    def check_room(self, caller: Caller, idempotency_key: str | None = None) -> None:
+        """Refuse a client whose queue is full already, before its upload is read."""
+        with self._database.read() as db:
+            if not _earlier(db, _scoped(caller, idempotency_key)):
+                self._admit(db, caller, records=1, residues=1)
+
+    def submit(
+        self,
+        records: FastaFile,
+        options: JobOptions,
+        caller: Caller,
+        *,
+        idempotency_key: str | None = None,
+        deepgoweb: dict[str, Any] | None = None,
+    ) -> str:
+        """The new job's id. A key that comes again with the same job gives the first one's."""
+        key = _scoped(caller, idempotency_key)
+        fingerprint = _fingerprint(records, options) if key else None
+        # The lock keeps a client's simultaneous calls from all passing its limit, or all using one key.
+        with self._database.write(lock=f"client {caller.client}") as db:
+            if earlier := _earlier(db, key):
+                if earlier.fingerprint != fingerprint:
+                    raise KeyReused
+                return str(earlier.id)
+            job_id = str(uuid.uuid4())
+            title = [printable(line[:_TITLE_WIDTH]) for _, line in records.title[:_TITLE_LINES]]
+            job = jobs.insert().values(
+                id=job_id,
+                name=printable(options.name) if options.name else None,
+                client=caller.client,
+                owner=caller.owner or job_id,
+                api_key=caller.api_key,
+                idempotency_key=key,
+                fingerprint=fingerprint,
+                aggregate=options.aggregate,
+                genetic_code=options.table,
+                deepgoweb=deepgoweb,
+                ignored_lines=title or None,
+                status="queued",
+                total=len(records),
+                skipped=records.skipped,
+                residues=records.residues,
+                turn=self._admit(db, caller, len(records), records.residues),
+                created_at=NOW,
+                retention_days=self._settings.retention_days,
+            )
+            _store(db, db.execute(job.returning(jobs.c.number)).scalar_one(), records)
+            if caller.api_key:
+                _count_use(db, caller.api_key, records)
+        return job_id
+
+    def _admit(self, db: sa.Connection, caller: Caller, records: int, residues: int) -> int:
+        """How many unfinished jobs the client has. With none, any job is let in."""
+        open_jobs, open_proteins, open_residues = db.execute(
+            sa.select(
+                sa.func.count(),
+                sa.func.sum(jobs.c.total - jobs.c.skipped - jobs.c.done - jobs.c.failed),
+                sa.func.sum(jobs.c.residues - jobs.c.residues_done),
+            ).where(unfinished, jobs.c.client == caller.client)
+        ).one()
+        for what, queued, more, limit in (
+            ("jobs", open_jobs, 1, self._settings.max_queued_jobs),
+            ("proteins", open_proteins, records, self._settings.max_queued_proteins),
+            ("residues", open_residues, residues, self._settings.max_queued_residues),
+        ):
+            if open_jobs and queued + more > limit:
+                raise QueueFull(
+                    f"This job would pass your limit of {limit:,} queued {what}: you have {queued:,}. "
+                    "Wait for some to finish, or cancel them."
+                )
+        return int(open_jobs)
+
+
+def _scoped(caller: Caller, key: str | None) -> bytes | None:
+    return hashlib.sha256(f"{caller.client}\n{key}".encode()).digest() if key else None
+
+
+def _earlier(db: sa.Connection, key: bytes | None) -> Row | None:
+    query = sa.select(jobs.c.id, jobs.c.fingerprint).where(jobs.c.idempotency_key == key)
+    return db.execute(query).first() if key else None
+
+
+def _fingerprint(records: FastaFile, options: JobOptions) -> bytes:
+    digest = records.digest.copy()
+    digest.update(repr((options.name, options.aggregate, options.table)).encode())
+    for record in records:
+        digest.update(f"{record.id} {record.description}\n".encode())
+    return digest.digest()
+
+
+def _store(db: sa.Connection, job: int, records: FastaFile) -> None:
+    usable, warned = [], 0
+    numbered = enumerate(records)
+    while batch := list(islice(numbered, _ROWS_AT_ONCE)):
+        db.execute(proteins.insert(), [_row(job, position, record) for position, record in batch])
+        usable += [position for position, record in batch if not record.skipped]
+        warned += sum(bool(record.warnings) for _, record in batch)
+    db.execute(jobs.update().where(jobs.c.number == job).values(warned=warned))
+    add_chunks(db, job, usable)
+
+
+def _row(job: int, position: int, record: Record) -> dict[str, Any]:
+    return {
+        "job": job,
+        "position": position,
+        "id": record.id,
+        "length": len(record.sequence),
+        "warnings": record.warnings or None,
+        "skipped": record.skipped,
+        "original_id": record.original_id,
+        "description": record.description,
+        "sequence": record.sequence,
+        "verbatim": record.verbatim,
+    }
+
+
+def _count_use(db: sa.Connection, name: str, records: FastaFile) -> None:
+    db.execute(
+        api_keys.update()
+        .where(api_keys.c.name == name)
+        .values(
+            jobs=api_keys.c.jobs + 1,
+            proteins=api_keys.c.proteins + len(records) - records.skipped,
+            residues=api_keys.c.residues + records.residues,
+            used_at=NOW,
+        )
+    )

@@ -1,0 +1,203 @@
+"""The queue as a worker sees it: claim a chunk with a lease, then finish it, fail it or hand it back."""
+
+import hashlib
+import time
+from bisect import bisect_right
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import sqlalchemy as sa
+
+from gose.jobs.chunks import (
+    FAIR_ORDER,
+    add_chunks,
+    count_failure,
+    end_if_complete,
+    in_range,
+    lengths,
+    update_job,
+)
+from gose.jobs.database import NOW, Database
+from gose.jobs.errors import LeaseLost
+from gose.jobs.fleet import alive
+from gose.jobs.tables import chunks, jobs, proteins, results, unfinished, workers
+
+_CANDIDATES = 8
+_TRIES_WHILE_LOCKED = 5
+_waiting = chunks.c.leased_until.is_(None)
+_STOPPED = "its worker stopped answering, and may have been killed or have run out of memory"
+
+
+@dataclass(frozen=True, repr=False)
+class Lease:
+    chunk: int
+    attempt: int
+    worker: str
+    job: int
+    aggregate: str
+    scope: str  # The owner, and all that a score depends on besides the sequence.
+    carried: bytes | None
+    sequences: Mapping[int, str]  # By position.
+    known: Mapping[str, bytes]  # The scores of those sequences that can be reused.
+
+    @cached_property
+    def unknown(self) -> list[str]:
+        return [sequence for sequence in dict.fromkeys(self.sequences.values()) if sequence not in self.known]
+
+    def reuse_key(self, sequence: str) -> bytes:
+        return hashlib.sha256(f"{self.scope}\n{sequence}".encode()).digest()[:16]
+
+    @property
+    def still_ours(self) -> sa.ColumnElement[bool]:
+        # A slow worker can outlive its lease. The attempt number keeps its late result out.
+        return sa.and_(
+            chunks.c.number == self.chunk, chunks.c.attempt == self.attempt, chunks.c.worker == self.worker
+        )
+
+
+class Queue:
+    """A call that takes a lease raises `LeaseLost`, and changes nothing, if the lease is no longer good."""
+
+    def __init__(self, database: Database, lease_seconds: float) -> None:
+        self._database, self._lease_seconds = database, lease_seconds
+
+    def claim(self, worker: str, model: str, residues: int) -> Lease | None:
+        """Up to `residues` of work, or one longer protein, from the job that has had the least service."""
+        fits = sa.or_(jobs.c.model.is_(None), jobs.c.model == model)
+        has_work = sa.exists().where(chunks.c.job == jobs.c.number, _waiting)
+        query = sa.select(jobs.c.number).where(unfinished, fits, has_work).order_by(*FAIR_ORDER)
+        for tries in range(_TRIES_WHILE_LOCKED):
+            time.sleep(0.01 * tries)  # Another worker was cutting the chunk, and may leave some of it.
+            with self._database.read() as db:
+                candidates = db.scalars(query.limit(_CANDIDATES)).all()
+            if not candidates:
+                break
+            for job in candidates:
+                with suppress(LeaseLost):
+                    with self._database.write() as db:
+                        lease = self._cut(db, job, fits, worker, model, residues)
+                    return self._with_known(lease)
+        return None
+
+    def _cut(
+        self,
+        db: sa.Connection,
+        job: int,
+        fits: sa.ColumnElement[bool],
+        worker: str,
+        model: str,
+        residues: int,
+    ) -> Lease:
+        first = chunks.select().where(chunks.c.job == job, _waiting).order_by(chunks.c.start).limit(1)
+        chunk = db.execute(first.with_for_update(skip_locked=True)).first()
+        if chunk is None:
+            raise LeaseLost
+        members = lengths(db, job, chunk.start, chunk.stop)
+        positions, running_total = list(members), list(accumulate(members.values()))
+        count = max(bisect_right(running_total, residues), 1)
+        stop = positions[count - 1] + 1
+        query = sa.select(proteins.c.position, proteins.c.sequence).where(in_range(job, chunk.start, stop))
+        sequences = dict(db.execute(query.order_by(proteins.c.position)).all())
+        attempt, until = chunk.attempt + 1, NOW + self._lease_seconds
+        this = chunks.update().where(chunks.c.number == chunk.number)
+        db.execute(this.values(stop=stop, attempt=attempt, worker=worker, leased_until=until))
+        row = update_job(
+            db,
+            job,
+            fits,
+            status="running",
+            model=model,
+            service=jobs.c.service + min(running_total[count - 1], residues),
+            started_at=sa.func.coalesce(jobs.c.started_at, NOW),
+        )
+        if rest := positions[count:]:
+            add_chunks(db, job, rest, failures=chunk.failures)
+        scope = f"{row.owner} {model} {row.aggregate}"
+        return Lease(chunk.number, attempt, worker, job, row.aggregate, scope, chunk.carried, sequences, {})
+
+    def _with_known(self, lease: Lease) -> Lease:
+        keyed = {lease.reuse_key(sequence): sequence for sequence in lease.sequences.values()}
+        query = sa.select(results.c.reuse_key, results.c.scores).where(results.c.reuse_key.in_(keyed))
+        with self._database.read() as db:
+            return replace(lease, known={keyed[key]: scores for key, scores in db.execute(query)})
+
+    def renew(self, lease: Lease) -> None:
+        self._change(lease, leased_until=NOW + self._lease_seconds)
+
+    def release(self, lease: Lease, carried: bytes | None = None) -> None:
+        """Hand a chunk back, through no fault of its own. `carried` is kept for the next lease."""
+        self._change(lease, worker=None, leased_until=None, carried=carried or lease.carried)
+
+    def _change(self, lease: Lease, **values: Any) -> None:
+        with self._database.write() as db:
+            if not db.execute(chunks.update().where(lease.still_ours).values(values)).rowcount:
+                raise LeaseLost
+
+    def finish(self, lease: Lease, scores: Mapping[str, bytes]) -> None:
+        """Store the scores of `lease.unknown`, and end the chunk, in one transaction."""
+        keys = {sequence: lease.reuse_key(sequence) for sequence in lease.unknown}
+        every = {**lease.known, **scores}
+        rows = [
+            {"job": lease.job, "position": position, "reuse_key": keys.pop(s, None), "scores": every[s]}
+            for position, s in lease.sequences.items()
+        ]
+        with self._database.write() as db:
+            if not db.execute(chunks.delete().where(lease.still_ours)).rowcount:
+                raise LeaseLost
+            db.execute(results.insert(), rows)
+            job = update_job(
+                db,
+                lease.job,
+                done=jobs.c.done + len(rows),
+                reused=jobs.c.reused + len(rows) - len(lease.unknown),
+                residues_done=jobs.c.residues_done + sum(map(len, lease.sequences.values())),
+            )
+            end_if_complete(db, job)
+
+    def fail(self, lease: Lease, reason: str) -> None:
+        with self._database.write() as db:
+            chunk = db.execute(chunks.select().where(lease.still_ours).with_for_update()).first()
+            if chunk is None:
+                raise LeaseLost
+            count_failure(db, chunk, reason)
+
+    def recover(self) -> int:
+        """Take back the chunks whose lease has run out, and say how many there were."""
+        late = chunks.select().where(chunks.c.leased_until < NOW)
+        with self._database.read() as db:
+            found = db.execute(late.join(jobs).where(unfinished)).all()
+        for number in (chunk.number for chunk in found):
+            with suppress(LeaseLost), self._database.write() as db:
+                locked = late.where(chunks.c.number == number).with_for_update(skip_locked=True)
+                if chunk := db.execute(locked).first():
+                    count_failure(db, chunk, _STOPPED)
+        return len(found)
+
+    def restart_stranded(self, model: str) -> list[int]:
+        """Begin again each half-done job whose model no live worker has. Scores of two models never mix."""
+        served = sa.exists().where(workers.c.model == jobs.c.model, alive)
+        stranded = sa.and_(unfinished, jobs.c.model != model, ~served)
+        with self._database.read() as db:
+            found = db.scalars(sa.select(jobs.c.number).where(stranded)).all()
+        restarted = []
+        for job in found:
+            with suppress(LeaseLost), self._database.write(lock=f"job {job}") as db:
+                _restart(db, job, stranded)
+                restarted.append(job)
+        return restarted
+
+
+def _restart(db: sa.Connection, job: int, stranded: sa.ColumnElement[bool]) -> None:
+    its_chunks = chunks.delete().where(chunks.c.job == job)
+    db.execute(its_chunks)
+    afresh = dict.fromkeys(("done", "reused", "failed", "residues_done", "service"), 0)
+    row = update_job(db, job, stranded, status="queued", model=None, restarts=jobs.c.restarts + 1, **afresh)
+    db.execute(its_chunks)  # Those that were cut off while the first statement waited for a lock.
+    db.execute(results.delete().where(results.c.job == job))
+    failed = proteins.update().where(proteins.c.job == job, proteins.c.failure.is_not(None))
+    db.execute(failed.values(failure=None))
+    add_chunks(db, job, list(lengths(db, job, 0, row.total)))

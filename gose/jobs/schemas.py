@@ -1,0 +1,111 @@
+"""A job's options and status, as the API and its client exchange them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+ProteinStatus = Literal["pending", "done", "skipped", "failed"]
+NOTES_IN_STATUS = 100
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+Aggregate = Annotated[Literal["mean", "min", "max"], AnyCase]
+
+
+class JobOptions(BaseModel):
+    """The options that change the scores. Threshold and format are chosen when reading."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str | None = Field(
+        default=None, max_length=255, description="Any label that helps you to know the job."
+    )
+    aggregate: Aggregate = Field(
+        default="mean", description="`min` is truth in every model of GO, `max` in some."
+    )
+    translate: bool = Field(default=False, description="The records are coding sequences.")
+    genetic_code: int | None = Field(default=None, ge=1, le=99, description="Translate with this NCBI table.")
+
+    @property
+    def table(self) -> int | None:
+        """The genetic code to translate with, if any."""
+        return self.genetic_code or (1 if self.translate else None)
+
+
+class Counts(BaseModel):
+    """`done`, `skipped`, `failed` and `pending` add up to `total`."""
+
+    total: int
+    done: int
+    skipped: int = Field(description="Records that are not usable proteins.")
+    failed: int = Field(description="Proteins that the model could not score, after several tries.")
+    pending: int
+    reused: int = Field(description="Of those done, how many had a known sequence.")
+    warned: int = Field(description="Records with a warning.")
+
+
+class Note(BaseModel):
+    protein: str
+    position: int = Field(description="In the input, from 0.")
+    warnings: list[str]
+    skipped: str | None = Field(description="Why it is not a usable protein.")
+    failure: str | None = Field(description="Why it could not be scored.")
+
+
+class Job(BaseModel):
+    id: str = Field(description="Whoever knows it can read the job.")
+    name: str | None
+    status: Status
+    error: str | None = Field(description="Why the job failed.")
+    proteins: Counts
+    residues: int
+    residues_done: int
+    queue_position: int | None = Field(description="While it is queued: 1 if it is the next to start.")
+    seconds_left: int | None = Field(description="Null if it has ended, or no worker's speed is known.")
+    workers: int | None = Field(description="Until it ends: how many workers are alive.")
+    warnings: list[Note] = Field(
+        description=f"The first {NOTES_IN_STATUS} records with a warning, or that were skipped or failed. "
+        "`proteins?noted=true` has them all."
+    )
+    ignored_lines: list[str] = Field(description="The first lines of any title above the records.")
+    aggregate: Aggregate
+    genetic_code: int | None
+    model: str | None = Field(description="The one model that all of its results come from.")
+    restarts: int = Field(description="How often it began again because its model was replaced.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    retention_days: float | None = Field(description="How long it is kept after it ends. Null is for ever.")
+    expires_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.finished_at is not None
+
+
+class ScoredTerm(BaseModel):
+    go_id: str
+    aspect: Literal["MF", "BP", "CC"]
+    score: float
+    name: str
+
+
+class Protein(Note):
+    description: str
+    length: int
+    status: ProteinStatus
+    terms: list[ScoredTerm] | None = Field(description="Best first. Null unless it is done.")
+
+
+class ProteinPage(BaseModel):
+    status: Status = Field(description="The job's.")
+    model: str | None
+    total: int
+    proteins: list[Protein]
+    next_offset: int | None = Field(description="The `offset` of the next page, if there is one.")

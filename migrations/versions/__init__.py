@@ -1,0 +1,1 @@
+"""One module for each revision of the schema. Revisions count up from 0001."""

@@ -1,0 +1,44 @@
+"""A worker as a process of its own: a Celery worker if there is a broker, else on its timer alone."""
+
+import os
+import signal
+import threading
+
+from celery import Celery, signals
+
+from gose.jobs.broker import WAKE, celery_app
+from gose.jobs.database import Database
+from gose.jobs.settings import Settings
+from gose.worker.loop import Worker
+from gose.worker.process import Load
+
+
+def run_worker(database: Database, settings: Settings, load: Load) -> None:
+    """Work until SIGTERM or Ctrl-C."""
+    app = celery_app(settings.broker_url) if settings.broker_url else None
+    with Worker(database, settings, load) as worker:
+        if app:
+            _listen(app, worker)
+        else:
+            stopped = threading.Event()
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: stopped.set())
+            stopped.wait()
+
+
+def _listen(app: Celery, worker: Worker) -> None:
+    """The task only wakes the worker's thread. So a busy worker still answers `celery inspect ping`."""
+    app.task(name=WAKE, shared=False)(lambda: worker.wake())
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Or Celery would replace our log.
+    signals.worker_ready.connect(lambda **_: worker.wake(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
+    os.environ.setdefault("C_FORCE_ROOT", "1")  # Its concern is pickled messages, which are not accepted.
+    app.Worker(
+        hostname=f"{worker.state.id}@{worker.state.host}",
+        pool="solo",
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()

@@ -1,0 +1,64 @@
+"""The scorer that `gose predict` uses, for a worker. Only a worker's child process imports this."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from gose.formats.fasta import Record
+from gose.jobs.fleet import StoredModel
+from gose.jobs.packing import pack
+from gose.models.encoder.encoder import mean_over_residues, residue_windows
+from gose.models.encoder.esm2 import WINDOW
+from gose.models.function.predictor import Predictor
+from gose.worker.scoring import Loaded, Scored, Task
+
+
+class ModelScorer:
+    def __init__(self, model: Path | None, encoder: str | None, device: str, threads: int | None) -> None:
+        if threads:
+            torch.set_num_threads(threads)
+        self._predictor = Predictor(model, encoder=encoder, device=device, threads=threads)
+        self._predictor.check()  # A device that gives wrong scores must take no work.
+        self._encoder = self._predictor.encoder
+        self.loaded = Loaded(
+            StoredModel.of(self._predictor.model), str(self._encoder.device), self._encoder.threads * WINDOW
+        )
+
+    def run(self, task: Task) -> Scored:
+        try:
+            return self._in_parts(task) if len(task.sequences) == 1 else self._whole(task)
+        except torch.OutOfMemoryError as error:
+            reason = str(error)
+        # Out here, the exception no longer holds the task's tensors.
+        torch.cuda.empty_cache()
+        raise MemoryError(reason)
+
+    def _whole(self, task: Task) -> Scored:
+        # With the short ones last, the cores finish together.
+        sequences = sorted(task.sequences, key=len, reverse=True)
+        features = list(self._encoder.embed(sequences))
+        return Scored(sum(map(len, sequences)), self._scores(sequences, iter(features), task))
+
+    def _in_parts(self, task: Task) -> Scored:
+        """As many windows of one protein as the task has room for. Other jobs get a turn before the rest."""
+        (sequence,), threads = task.sequences, self._encoder.threads
+        earlier = np.frombuffer(task.carried or b"", dtype="<f4").reshape(-1, self._encoder.recipe.width)
+        windows = residue_windows(len(sequence))
+        these = slice(len(earlier), len(earlier) + threads * max(task.residues // (WINDOW * threads), 1))
+        sums = np.concatenate([earlier, self._encoder.window_sums(sequence, these)])
+        residues = sum(end - start for start, end in windows[these])
+        if len(sums) < len(windows):
+            return Scored(residues, carried=sums.astype("<f4").tobytes())
+        return Scored(
+            residues, self._scores([sequence], iter([mean_over_residues(sums, len(sequence))]), task)
+        )
+
+    def _scores(
+        self, sequences: list[str], features: Iterator[NDArray[np.float32]], task: Task
+    ) -> dict[str, bytes]:
+        records = (Record("", sequence=sequence) for sequence in sequences)
+        predictions = self._predictor.predict_features(records, features, task.aggregate)
+        return {prediction.record.sequence: pack(prediction) for prediction in predictions}
