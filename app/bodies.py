@@ -92,6 +92,8 @@ class Body:
         except MultiPartException as error:
             raise HTTPException(400, f"The form cannot be read: {error.message}") from None
         self._stack.push_async_callback(form.close)
+        if media_type == MULTIPART and not self._has_last_boundary():  # The parser drops a part that is cut.
+            raise HTTPException(400, "The form is cut off: it lacks its last boundary.")
         fields: dict[str, Any] = {}
         for name, value in form.multi_items():
             if name in fields:
@@ -100,6 +102,11 @@ class Body:
             if not isinstance(value, UploadFile) or value.size or value.filename:
                 fields[name] = value.file if isinstance(value, UploadFile) else value
         return fields
+
+    def _has_last_boundary(self) -> bool:
+        boundary = parse_options_header(self._request.headers["content-type"])[1][b"boundary"]
+        self.file.seek(max(self.size - 1000, 0))
+        return b"--%s--" % boundary in self.file.read()
 
     async def _blocks(self, media_type: str) -> AsyncGenerator[bytes, None]:
         escapes = 0

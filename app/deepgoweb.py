@@ -129,15 +129,15 @@ def _data(fields: dict[str, Any], service: Service) -> bodies.Measured | None:
 
 
 def _threshold(fields: dict[str, Any]) -> float:
-    given = fields.get("threshold")
-    with suppress(TypeError, ValueError, OverflowError):
-        return _DEFAULT_THRESHOLD if given is None or given == "" else float(given)
+    given = fields.get("threshold", "")
+    with suppress(ValueError):
+        return _DEFAULT_THRESHOLD if given == "" else float(str(given))
     return math.nan
 
 
 def _faults(fields: dict[str, Any], data: bodies.Measured | None, service: Service) -> dict[str, list[str]]:
     faults = {}
-    version = str(fields.get("version") or "latest").strip()
+    version = str(fields.get("version", "latest")).strip()
     if not _RELEASES.fullmatch(version) and version != getattr(service.fleet.current_model(), "id", None):
         faults["version"] = "Version does not exist"
     if (data_format := fields.get("data_format", "enter")) not in ("enter", "fasta"):
@@ -168,10 +168,10 @@ async def _until_ended(job_id: str, request: Request, service: Service) -> bool:
         if await request.is_disconnected():
             return False
         if job is None:
-            job = await service.in_thread(service.store.status, job_id)
+            job = await service.lookups.status(job_id)
         elif await service.watcher.changed(job, 1):
             with suppress(*UNAVAILABLE):
-                job = await service.in_thread(service.store.status, job_id)
+                job = await service.lookups.status(job_id)
     return True
 
 

@@ -71,7 +71,7 @@ async def submit_job(
 
         job_id = await service.in_thread(take, heavy=fasta.heavy)
     service.wake_workers()
-    response = _described(await service.in_thread(service.store.status, job_id), 202)
+    response = _described(await service.lookups.status(job_id), 202)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job_id}"
     return response
 
@@ -130,7 +130,7 @@ async def get_job(
     """The job's status. Until it ends, `Retry-After` says when to ask again."""
     deadline = time.monotonic() + min(wait, MAX_WAIT)
     while True:
-        job = await service.in_thread(service.store.status, job_id)
+        job = await service.lookups.status(job_id)
         response = _described(job)
         unchanged = response.headers["ETag"].removeprefix("W/") in (if_none_match or "")
         left = deadline - time.monotonic()

@@ -13,7 +13,7 @@ _HEADERS = [
     (b"referrer-policy", b"no-referrer"),  # A job's URL is all that it takes to read the job.
     (b"cache-control", b"private, no-cache"),
 ]
-_UNLOGGED = ("/healthz", "/readyz", "/metrics")
+_POLLED = ("/api/v1/jobs/{job_id}", "/healthz", "/readyz", "/metrics")  # These would drown the log.
 
 log = structlog.get_logger()
 
@@ -47,7 +47,7 @@ class Frame:
         route = getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self._metrics.observe(method, route, status, seconds)
-        if route not in _UNLOGGED or status >= 400:
+        if route not in _POLLED or method != "GET" or status >= 400:
             client = scope["client"][0] if scope.get("client") else None
             log.info(
                 "request", method=method, route=route, status=status, seconds=round(seconds, 3), client=client

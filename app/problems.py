@@ -92,6 +92,12 @@ def _answer(
     return JSONResponse(problem.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
+def _allowed(request: Request) -> dict[str, str] | None:
+    """The router names only the methods of the first route that has this path."""
+    methods = request.app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None))
+    return {"Allow": ", ".join(methods).upper()} if methods else None
+
+
 async def _handle(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
@@ -100,7 +106,8 @@ async def _handle(request: Request, error: Exception) -> JSONResponse:
             detail = "The database is not ready." if kind is DatabaseError else str(error)
             return _answer(request, status, detail, code=code, record=getattr(error, "record", None))
     if isinstance(error, HTTPException):
-        return _answer(request, error.status_code, error.detail, headers=error.headers)
+        headers = _allowed(request) if error.status_code == 405 else None
+        return _answer(request, error.status_code, error.detail, headers=headers or error.headers)
     if isinstance(error, ClientDisconnect):
         return _answer(request, 400, "The upload was cut off.")
     if isinstance(error, UNAVAILABLE):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gose.app import bodies
 from gose.app.problems import problems
@@ -50,6 +50,11 @@ class Terms(BaseModel):
         default=None, ge=0, le=1, description="Default: the format's, or the model's."
     )
     ancestors: bool = Field(default=False, description="Report general terms too.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_default(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value != ""}
 
 
 class Page(Terms):

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 import anyio.to_thread
 from fastapi import Depends, Request
 
+from gose.app.lookups import Lookups
 from gose.app.watcher import Watcher
 from gose.jobs.database import Database
 from gose.jobs.fleet import Fleet
@@ -28,6 +29,7 @@ class Service:
         self.fleet = Fleet(database)
         self.keys = Keys(database)
         self.results = Results(database, self.store, self.fleet)
+        self.lookups = Lookups(self.store)
         self.watcher = Watcher(self.store)
         self._heavy = anyio.CapacityLimiter(_HEAVY_AT_ONCE)
         self.on_job: list[Callable[[], None]] = []

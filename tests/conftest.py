@@ -1,11 +1,16 @@
-import numpy as np
+import os
+import shutil
+from contextlib import ExitStack
+
 import pytest
 from hypothesis import settings
 
-from gose.card import Card, FeatureRecipe, TrainingData
+import scripted
+from benchmarks.stack import Postgres, Redis, postgres_programs
+from gose.migrations import upgrade
 from gose.ontology.obo import read_obo
-from gose.prediction import ModelInfo
-from support import REAL_DATA, SMALL_ENCODER, SMALL_GO
+from rig import Rig
+from support import REAL_DATA, SMALL_ENCODER, SMALL_GO, require
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
@@ -14,9 +19,9 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True, scope="session")
 def private_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("GOSE_", "CELERY_"))]:
+            patch.delenv(name)
         patch.setenv("GOSE_HOME", str(tmp_path_factory.mktemp("home")))
-        patch.delenv("GOSE_MODEL", raising=False)
-        patch.delenv("GOSE_ENCODER", raising=False)
         yield
 
 
@@ -31,21 +36,8 @@ def real_go():
 
 
 @pytest.fixture(scope="session")
-def small_model(small_go):
-    card = Card(
-        name="small",
-        gose_version="0",
-        go_release=small_go.release,
-        features=FeatureRecipe(encoder="", revision=None, fingerprint="", layers=(1,), window=1, width=1),
-        training_data=TrainingData(description="", files={}, proteins=0),
-        settings={},
-        roles=(),
-        members=(),
-        thresholds={"MF": 0.5, "BP": 0.3, "CC": 0.4},
-        accuracy={},
-        checksums={"weights.safetensors": "0123456789"},
-    )
-    return ModelInfo(card, small_go.subset(np.flatnonzero(~small_go.is_root)))
+def small_model():
+    return scripted.small_model()
 
 
 @pytest.fixture(scope="session")
@@ -60,3 +52,55 @@ def predictor():
     from gose import Predictor
 
     return Predictor(device="cpu")
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(postgres_programs(), "Postgres")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    require(shutil.which("redis-server"), "Redis")
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/jobs.db"
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request):
+    """An empty database of each kind."""
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def new_rig(stack):
+    def make(url, **settings):
+        rig = Rig(url, **settings)
+        stack.callback(rig.database.close)
+        upgrade(rig.database)
+        return rig
+
+    return make
+
+
+@pytest.fixture
+def rig(new_rig, url):
+    return new_rig(url)

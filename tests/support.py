@@ -1,6 +1,7 @@
 """Helpers that several test files use."""
 
 import io
+import os
 import subprocess
 import sys
 import time
@@ -22,6 +23,12 @@ REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(
     not REAL_DATA.is_dir(), reason="the benchmark data is not in ../shared/data"
 )
+
+
+def require(found, program):
+    """A missing program skips the test on a laptop, and fails it in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
 
 def gose(*arguments, ok=True, **options):

@@ -7,7 +7,7 @@ from support import ROOT
 
 MODULES = [
     ".".join(("gose", *file.relative_to(ROOT).with_suffix("").parts)).replace("gose.gose.", "gose.")
-    for folder in ("gose", "models", "cli")
+    for folder in ("gose", "models", "cli", "app", "worker")
     for file in sorted((ROOT / folder).rglob("*.py"))
     if ">>> " in file.read_text()
 ]

@@ -6,7 +6,14 @@ import pytest
 
 from support import ROOT
 
-FORBIDDEN = {"gose": ("gose.models", "gose.cli", "torch"), "models": ("gose.cli",)}
+LAYERS = {"gose.app", "gose.cli", "gose.migrations", "gose.models", "gose.worker", "torch"}
+FORBIDDEN = {
+    "gose": LAYERS,
+    "models": LAYERS - {"gose.models", "torch"},
+    "worker": LAYERS - {"gose.worker", "gose.models", "torch"},
+    "app": LAYERS - {"gose.app"},
+    "migrations": LAYERS - {"gose.migrations"},
+}
 
 
 @pytest.mark.parametrize("folder", FORBIDDEN)
@@ -20,9 +27,10 @@ def test_a_layer_imports_nothing_above_it(folder):
             elif isinstance(node, ast.ImportFrom):
                 imported |= {f"{node.module}.{alias.name}" for alias in node.names}
     assert imported
-    assert not {name for name in imported if name.startswith(FORBIDDEN[folder])}
+    assert not {name for name in imported if name.startswith(tuple(FORBIDDEN[folder]))}
 
 
-def test_the_package_and_its_help_load_without_torch():
-    program = "import sys, gose, gose.cli.main, gose.formats.writers; print('torch' in sys.modules)"
+def test_all_but_the_model_loads_without_torch():
+    modules = "gose.cli.main, gose.formats.writers, gose.client, gose.app.server, gose.worker.main"
+    program = f"import sys, {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

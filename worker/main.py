@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 
 from celery import Celery, signals
@@ -16,19 +17,22 @@ from gose.worker.process import Load
 def run_worker(database: Database, settings: Settings, load: Load) -> None:
     """Work until SIGTERM or Ctrl-C."""
     app = celery_app(settings.broker_url) if settings.broker_url else None
+    for number in (signal.SIGINT, signal.SIGTERM):  # Until Celery sets its own.
+        signal.signal(number, lambda *_: sys.exit(0))
     with Worker(database, settings, load) as worker:
         if app:
             _listen(app, worker)
         else:
-            stopped = threading.Event()
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: stopped.set())
-            stopped.wait()
+            threading.Event().wait()
 
 
 def _listen(app: Celery, worker: Worker) -> None:
     """The task only wakes the worker's thread. So a busy worker still answers `celery inspect ping`."""
-    app.task(name=WAKE, shared=False)(lambda: worker.wake())
+
+    @app.task(name=WAKE, shared=False)
+    def wake() -> None:
+        worker.wake()
+
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Or Celery would replace our log.
     signals.worker_ready.connect(lambda **_: worker.wake(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)

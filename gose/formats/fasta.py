@@ -97,6 +97,7 @@ class FastaFile:
         self.residues = 0
         self.title: list[Line] = []  # Lines above the first record, which were not read.
         self.digest = hashlib.sha256()  # Of the sequences.
+        self.header_digest = hashlib.sha256()
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             with open_text(source) as text:
@@ -132,6 +133,7 @@ class FastaFile:
             self.skipped += bool(skipped)
             self.residues += len(sequence)
             self.digest.update(f"{sequence}\n".encode())
+            self.header_digest.update(f"{name} {description}\n".encode())
             text = entry.text() if self._verbatim else None
             pickle.dump((name, description, sequence, warnings, skipped, text), self._spool)
         if nucleotides and not surely_protein:

@@ -4,12 +4,13 @@ import threading
 
 import structlog
 from celery import Celery
+from kombu import Exchange
 from kombu.common import Broadcast
-from kombu.exceptions import OperationalError
 
 from gose.errors import InputError
 
 WAKE = "gose.wake"
+_EVERY_WORKER = Exchange(WAKE, type="fanout")  # So that all of them start on a large job at once.
 _SECONDS_TO_PUBLISH = 2
 
 log = structlog.get_logger()
@@ -21,13 +22,13 @@ def celery_app(url: str) -> Celery:
     app = Celery("gose", set_as_current=False)
     app.conf.update(
         broker_url=url,
-        # Every worker gets each wake-up, so that all of them start on a large job at once.
-        task_queues=[Broadcast(WAKE)],
-        task_routes={WAKE: {"queue": WAKE, "exchange": WAKE}},
+        task_queues=[Broadcast(WAKE, exchange=_EVERY_WORKER, routing_key=WAKE)],
+        task_default_queue=WAKE,
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_concurrency=1,
         worker_prefetch_multiplier=1,
     )
@@ -54,8 +55,13 @@ class Doorbell:
         while self._rung.wait():
             self._rung.clear()
             try:
-                self._app.send_task(WAKE, ignore_result=True)
-            except OperationalError as error:
+                # A new connection, since one that is kept would fail once after each restart of Redis.
+                with self._app.connection_for_write() as connection:
+                    # Celery does not declare a broadcast, and kombu would then send it to no one.
+                    self._app.send_task(
+                        WAKE, ignore_result=True, connection=connection, declare=[_EVERY_WORKER]
+                    )
+            except Exception as error:
                 log.warning(
                     "broker unavailable, so workers will find the job by their timer", error=str(error)
                 )

@@ -2,7 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ Row = sa.Row[*tuple[Any, ...]]
 _DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 _SQLITE_BUSY_SECONDS = 120  # Longer than it takes to store or delete the largest job.
 _CONNECTIONS = 20
+_IDLE_SECONDS = 0.5
 
 
 class _Now(FunctionElement[float]):
@@ -44,6 +46,24 @@ def _sqlite_now(*_: Any, **__: Any) -> str:
 
 
 NOW = _Now()
+
+
+def load_rows(
+    db: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """Insert many rows by the driver's fastest way. Values are not converted, so JSON must be text."""
+    target = f"{table.name} ({', '.join(columns)})"
+    cursor: Any = db.connection.cursor()
+    driver_error = db.dialect.loaded_dbapi.Error
+    try:
+        if db.dialect.name == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+    except driver_error as error:
+        raise exc.DBAPIError.instance(None, None, error, driver_error, dialect=db.dialect) from None
 
 
 def cause(error: Exception) -> str:
@@ -67,23 +87,25 @@ class Database:
             url,
             connect_args={"timeout": _SQLITE_BUSY_SECONDS} if self.file else postgres | dict(url.query),
             hide_parameters=True,  # They hold sequences, and errors reach the log.
-            pool_pre_ping=not self.file,
             pool_size=_CONNECTIONS,
             max_overflow=0,
         )
         self._lease_seconds = settings.lease_seconds
         sa.event.listen(self.engine, "connect", self._prepare)
+        if not self.file:
+            sa.event.listen(self.engine, "checkout", _ping_if_idle)
 
     def _prepare(self, connection: Any, _: object) -> None:
+        """`write` begins its own transactions, and a read needs none."""
         if self.file:
-            connection.isolation_level = None  # `write` begins its own transactions.
+            connection.isolation_level = None
             for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
         else:
+            connection.autocommit = True
             # A process that freezes inside a transaction would hold its locks for ever.
             timeout = round(max(self._lease_seconds, 5) * 1000)
             connection.execute(f"SET idle_in_transaction_session_timeout = {timeout}")
-            connection.commit()
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         """Each statement sees what is committed when it starts."""
@@ -93,9 +115,8 @@ class Database:
     def write(self, *, lock: str | None = None) -> Iterator[sa.Connection]:
         """One transaction. Those that name the same `lock` run one at a time, as all do on SQLite."""
         with self.engine.begin() as db:
-            if self.file:
-                db.exec_driver_sql("BEGIN IMMEDIATE")
-            elif lock:
+            db.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            if lock and not self.file:
                 number = int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
                 db.execute(sa.select(sa.func.pg_advisory_xact_lock(number)))
             yield db
@@ -142,6 +163,17 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _ping_if_idle(connection: Any, entry: sa.pool.ConnectionPoolEntry, _: object) -> None:
+    """Replace a connection that a restart has cut. A ping at every use would double the cost of a poll."""
+    now = time.monotonic()
+    if now - entry.info.get("used_at", now) > _IDLE_SECONDS:
+        try:
+            connection.execute("SELECT 1")
+        except connection.Error:
+            raise exc.InvalidatePoolError from None
+    entry.info["used_at"] = now
 
 
 def _url(text: str | None) -> sa.URL:

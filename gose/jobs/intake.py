@@ -1,22 +1,34 @@
 """Take a job: all of it in one transaction, or none."""
 
 import hashlib
+import json
 import uuid
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
 
-from gose.formats.fasta import FastaFile, Record, printable
+from gose.formats.fasta import FastaFile, printable
 from gose.jobs.chunks import add_chunks
-from gose.jobs.database import NOW, Database, Row
+from gose.jobs.database import NOW, Database, Row, load_rows
 from gose.jobs.errors import KeyReused, QueueFull
 from gose.jobs.schemas import JobOptions
 from gose.jobs.settings import Settings
 from gose.jobs.tables import api_keys, jobs, proteins, unfinished
 
-_ROWS_AT_ONCE = 1000
+_COLUMNS = (
+    "job",
+    "position",
+    "length",
+    "id",
+    "original_id",
+    "description",
+    "sequence",
+    "skipped",
+    "warnings",
+    "verbatim",
+)
 _TITLE_LINES, _TITLE_WIDTH = 5, 200
 
 
@@ -114,37 +126,29 @@ def _earlier(db: sa.Connection, key: bytes | None) -> Row | None:
 
 
 def _fingerprint(records: FastaFile, options: JobOptions) -> bytes:
-    digest = records.digest.copy()
-    digest.update(repr((options.name, options.aggregate, options.table)).encode())
-    for record in records:
-        digest.update(f"{record.id} {record.description}\n".encode())
-    return digest.digest()
+    content = (records.digest.digest(), records.header_digest.digest())
+    return hashlib.sha256(repr((*content, options.name, options.aggregate, options.table)).encode()).digest()
 
 
 def _store(db: sa.Connection, job: int, records: FastaFile) -> None:
-    usable, warned = [], 0
-    numbered = enumerate(records)
-    while batch := list(islice(numbered, _ROWS_AT_ONCE)):
-        db.execute(proteins.insert(), [_row(job, position, record) for position, record in batch])
-        usable += [position for position, record in batch if not record.skipped]
-        warned += sum(bool(record.warnings) for _, record in batch)
-    db.execute(jobs.update().where(jobs.c.number == job).values(warned=warned))
+    usable, warned = [], []
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for position, r in enumerate(records):
+            if not r.skipped:
+                usable.append(position)
+            if r.warnings:
+                warned.append(position)
+            texts = (r.id, r.original_id, r.description, r.sequence, r.skipped)
+            yield job, position, len(r.sequence), *texts, _json(r.warnings), _json(r.verbatim)
+
+    load_rows(db, proteins, _COLUMNS, rows())
+    db.execute(jobs.update().where(jobs.c.number == job).values(warned=len(warned)))
     add_chunks(db, job, usable)
 
 
-def _row(job: int, position: int, record: Record) -> dict[str, Any]:
-    return {
-        "job": job,
-        "position": position,
-        "id": record.id,
-        "length": len(record.sequence),
-        "warnings": record.warnings or None,
-        "skipped": record.skipped,
-        "original_id": record.original_id,
-        "description": record.description,
-        "sequence": record.sequence,
-        "verbatim": record.verbatim,
-    }
+def _json(texts: Sequence[str] | None) -> str | None:
+    return json.dumps(texts) if texts else None
 
 
 def _count_use(db: sa.Connection, name: str, records: FastaFile) -> None:

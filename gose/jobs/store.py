@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,44 +16,73 @@ from gose.jobs.schemas import NOTES_IN_STATUS, Counts, Job, Note, Status
 from gose.jobs.tables import chunks, jobs, models, noted, proteins, unfinished, workers
 
 JobRow = Row
+_JOBS_WITH_NOTES_KEPT = 256
 
 _kept = sa.or_(jobs.c.expires_at.is_(None), jobs.c.expires_at > NOW)
 _JOBS = sa.select(jobs, models.c.id.label("model_id")).outerjoin(models).where(_kept)
-# Polls are many, so their statements are built once.
-_FIND = _JOBS.where(jobs.c.id == sa.bindparam("id"))
-_NOTES = (
-    sa.select(*proteins.c["id", "position", "warnings", "skipped", "failure"])
-    .where(proteins.c.job == sa.bindparam("job"), noted)
-    .order_by(proteins.c.position)
-    .limit(NOTES_IN_STATUS)
-)
-_size = sa.bindparam("residues", type_=sa.BigInteger)
-# The least served job goes first. So before a job ends, each other gets as much as it, or all that it needs.
-_share = sa.case((jobs.c.residues < _size, jobs.c.residues), else_=_size) - jobs.c.residues_done
-_ahead = sa.tuple_(*FAIR_ORDER) < sa.tuple_(*(sa.bindparam(c.name, type_=sa.BigInteger) for c in FAIR_ORDER))
-_OUTLOOK = sa.select(
-    sa.func.count().filter(jobs.c.status == "queued", _ahead).label("ahead"),
-    sa.func.sum(_share).filter(_share > 0).label("residues"),
-    sa.select(sa.func.count()).where(alive).scalar_subquery().label("workers"),
-    sa.select(sa.func.avg(workers.c.speed)).where(alive).scalar_subquery().label("speed"),
-).where(unfinished)
+_FIND = _JOBS.where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
+
+
+def _with_outlook() -> sa.Select[*tuple[Any, ...]]:
+    """A job and, until it ends, its place among the others. Polls are many, so it is one statement."""
+    other = jobs.alias()
+    open_jobs = other.c.finished_at.is_(None)
+    earlier = sa.tuple_(*(other.c[column.name] for column in FAIR_ORDER)) < sa.tuple_(*FAIR_ORDER)
+    # The least served job goes first. So before a job ends, each other gets as much, or all that it needs.
+    reach = sa.case((other.c.residues < jobs.c.residues, other.c.residues), else_=jobs.c.residues)
+    share = reach - other.c.residues_done
+    figures = {
+        "ahead": sa.select(sa.func.count()).where(open_jobs, other.c.status == "queued", earlier),
+        "residues_ahead": sa.select(sa.func.sum(share)).where(open_jobs, share > 0),
+        "workers": sa.select(sa.func.count()).where(alive),
+        "speed": sa.select(sa.func.avg(workers.c.speed)).where(alive),
+    }
+    return _FIND.add_columns(
+        *(sa.case((unfinished, query.scalar_subquery())).label(name) for name, query in figures.items())
+    )
+
+
+_STATUS = _with_outlook()
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._notes = lru_cache(maxsize=_JOBS_WITH_NOTES_KEPT)(self._read_notes)
 
     def find(self, job_id: str) -> JobRow:
-        with self._database.read() as db:
-            return _find(db, job_id)
+        for job in self._rows(_FIND, [job_id]):
+            return job
+        raise UnknownJob
 
     def status(self, job_id: str) -> Job:
-        with self._database.read() as db:
-            job = _find(db, job_id)
-            outlook = None if job.finished_at else db.execute(_OUTLOOK, job._asdict()).one()
+        for job in self.statuses([job_id]).values():
+            return job
+        raise UnknownJob
+
+    def statuses(self, job_ids: Collection[str]) -> dict[str, Job]:
+        """Of those jobs that exist."""
+        found = {}
+        for job in self._rows(_STATUS, job_ids):
             has_notes = job.warned or job.skipped or job.failed
-            notes = db.execute(_NOTES, {"job": job.number}).all() if has_notes else []
-        return _status(job, outlook, notes)
+            notes = self._notes(job.number, (job.id, job.failed, job.restarts)) if has_notes else []
+            found[job.id] = _status(job, notes)
+        return found
+
+    def _rows(self, query: sa.Select[*tuple[Any, ...]], job_ids: Collection[str]) -> Sequence[JobRow]:
+        with self._database.read() as db:
+            return db.execute(query, {"ids": [text.lower() for text in job_ids if text.isprintable()]}).all()
+
+    def _read_notes(self, job: int, _version: object) -> list[Note]:
+        query = sa.select(*proteins.c["id", "position", "warnings", "skipped", "failure"])
+        query = query.where(proteins.c.job == job, noted).order_by(proteins.c.position).limit(NOTES_IN_STATUS)
+        with self._database.read() as db:
+            return [
+                Note(
+                    protein=name, position=position, warnings=warnings or [], skipped=skipped, failure=failure
+                )
+                for name, position, warnings, skipped, failure in db.execute(query)
+            ]
 
     def progress(self, job_ids: Collection[str]) -> dict[str, tuple[str, int, int]]:
         """Status, done and failed, for those of the jobs that exist."""
@@ -118,21 +149,12 @@ class Store:
         self._database.drop_old_pages()
 
 
-def _find(db: sa.Connection, job_id: str) -> JobRow:
-    job = db.execute(_FIND, {"id": job_id.lower()}).first() if job_id.isprintable() else None
-    if job is None:
-        raise UnknownJob
-    return job
-
-
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
-def _status(job: JobRow, outlook: Row | None, notes: Sequence[Row]) -> Job:
-    seconds_left = None
-    if outlook and outlook.speed:
-        seconds_left = math.ceil(int(outlook.residues or 0) / (outlook.speed * outlook.workers))
+def _status(job: JobRow, notes: list[Note]) -> Job:
+    seconds_left = math.ceil(int(job.residues_ahead or 0) / (job.speed * job.workers)) if job.speed else None
     return Job(
         id=job.id,
         name=job.name,
@@ -149,13 +171,10 @@ def _status(job: JobRow, outlook: Row | None, notes: Sequence[Row]) -> Job:
         ),
         residues=job.residues,
         residues_done=job.residues_done,
-        queue_position=outlook.ahead + 1 if outlook and job.status == "queued" else None,
+        queue_position=job.ahead + 1 if job.status == "queued" else None,
         seconds_left=seconds_left,
-        workers=outlook.workers if outlook else None,
-        warnings=[
-            Note(protein=name, position=position, warnings=warnings or [], skipped=skipped, failure=failure)
-            for name, position, warnings, skipped, failure in notes
-        ],
+        workers=job.workers,
+        warnings=notes,
         ignored_lines=job.ignored_lines or [],
         aggregate=job.aggregate,
         genetic_code=job.genetic_code,
