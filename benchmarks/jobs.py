@@ -23,7 +23,7 @@ import psycopg
 import sqlalchemy as sa
 from Bio import SeqIO
 
-from benchmarks.stack import Api, Postgres, Process, Redis
+from benchmarks.stack import Api, Postgres, Process, Redis, clean_up_on_sigterm
 from gose.formats.fasta import FastaFile
 from gose.jobs import tables
 from gose.jobs.database import Database
@@ -98,18 +98,15 @@ def move(settings: dict[str, str], fasta: str) -> str:
         db.execute("CREATE TABLE peer (LIKE results INCLUDING ALL)")
         peer = timed(lambda: db.cursor().executemany("INSERT INTO peer VALUES (%s, %s, %s, %s)", rows))
         db.rollback()
-        sizes = "SELECT pg_total_relation_size('proteins'), pg_total_relation_size('results')"
-        records, results = (size / len(rows) for size in db.execute(sizes).fetchall()[0])
     print(
         f"{len(rows):,} proteins, {WORKERS} workers: {len(rows) / seconds:,.0f} a second, "
-        f"{seconds / peer:.1f} x the time of bare inserts. "
-        f"A protein takes {records:,.0f} bytes, and its scores {results:,.0f}."
+        f"{seconds / peer:.1f} x the time of bare inserts"
     )
     return url
 
 
 def download(settings: dict[str, str], url: str) -> None:
-    for name in ("tsv", "cafa", "gmt"):
+    for name in ("tsv", "gmt"):
         with fresh_api(settings) as (api, http):
             with http.stream("GET", f"{url}/results", params={"format": name}) as reply:
                 size = sum(map(len, reply.raise_for_status().iter_bytes()))
@@ -162,6 +159,7 @@ def polls(stores: dict[str, dict[str, str]], fasta: str) -> None:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    clean_up_on_sigterm()
     fasta = many_proteins(sys.argv[1:], PROTEINS)
     print(f"{PROTEINS:,} proteins, {len(fasta) / 1e6:.0f} MB")
     with Postgres() as postgres, Redis() as redis:

@@ -17,8 +17,9 @@ from pathlib import Path
 
 import httpx2 as httpx
 import psutil
+import psycopg
 
-from benchmarks.stack import GOSE, Api, Postgres, Process, Redis
+from benchmarks.stack import GOSE, Api, Postgres, Process, Redis, clean_up_on_sigterm
 from gose.formats.fasta import FastaFile
 
 SECONDS_BETWEEN_SINGLES = 30
@@ -46,9 +47,17 @@ def one_protein(api: Api, sequence: str) -> float:
     return time.perf_counter() - started
 
 
+def report_storage(url: str) -> None:
+    with psycopg.connect(url) as db:
+        sizes = "pg_total_relation_size('proteins') / count(*), pg_total_relation_size('results') / count(*)"
+        ((record, scores),) = db.execute(f"SELECT {sizes} FROM proteins")
+    print(f"With indexes, a protein takes {record:,} bytes, and its scores {scores:,}.")
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    clean_up_on_sigterm()
     fasta, draw = sys.argv[1], random.Random(0)
     with FastaFile(fasta) as records:
         # Backwards, they have real lengths and cannot be reused.
@@ -68,6 +77,8 @@ def main() -> None:
             service = time.perf_counter() - started
             family = [parent := psutil.Process(worker.process.pid), *parent.children()]
             memory = sum(process.memory_info().rss for process in family)
+            if url := api.environment.get("GOSE_DATABASE_URL"):
+                report_storage(url)
         started = time.perf_counter()
         subprocess.run([GOSE, "predict", fasta, "-o", local], check=True)
         predict = time.perf_counter() - started

@@ -24,6 +24,11 @@ ROOT = Path(__file__).parents[1]
 GOSE = Path(sys.executable).with_name("gose")
 
 
+def clean_up_on_sigterm() -> None:
+    """The servers are in sessions of their own, and would outlive a benchmark that is stopped."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+
+
 def postgres_programs() -> Path | None:
     """Debian keeps them off the PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)

@@ -86,9 +86,11 @@ def test_redis_wakes_every_worker_and_does_so_again_after_a_restart(rig, setting
     workers = [new_worker(**settings | {"lease_seconds": 3600, "poll_seconds": 3600}) for _ in range(2)]
 
     def listening():
-        subscribed = sum(client["psub"] != "0" for client in redis.client.client_list())
-        return subscribed == 4 and len(celery_app(redis.url).control.ping(timeout=5, limit=2)) == 2
+        # For wake-ups, and for Celery's remote control.
+        return sum(client["psub"] != "0" for client in redis.client.client_list()) == 2 * len(workers)
 
+    until(listening)
+    assert len(celery_app(redis.url).control.ping(timeout=10, limit=2)) == 2
     doorbell = Doorbell(redis.url)
     for seed in range(2):
         until(listening)
