@@ -103,7 +103,7 @@ async def create(request: Request, service: TheService, caller: TheCaller) -> Re
 
             job_id = await service.in_thread(take, heavy=data.heavy)
         except InputError as error:
-            first = ["Sequence contains invalid amino acids!"] * bool(error.record)
+            first = ["Sequence contains invalid amino acids!"] * ("not an amino acid" in str(error))
             return JSONResponse({"non_field_errors": [*first, str(error)]}, 400)
     service.wake_workers()
     if not await _until_ended(job_id, request, service):

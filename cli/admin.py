@@ -146,7 +146,9 @@ def create(name: str) -> None:
 
     with _database() as database:
         print(Keys(database).create(name))
-    note(f"Created the key {name}. Unless GOSE_REQUIRE_KEYS is false, every submission now needs a key.")
+    note(
+        f"Created the key {name} in {database.name}. Submissions there need a key, unless GOSE_REQUIRE_KEYS=false."
+    )
 
 
 @keys.command()

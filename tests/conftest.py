@@ -12,6 +12,9 @@ from gose.ontology.obo import read_obo
 from rig import Rig
 from support import REAL_DATA, SMALL_ENCODER, SMALL_GO, require
 
+# Tests run side by side, and threads that spin while they wait would take the others' cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 

@@ -99,6 +99,7 @@ class Worker:
 
     def _start_model(self) -> None:
         self._stop_model()
+        log.info("loading the model", worker=self.state.id)
         self._process = ModelProcess(self._load, self._settings.log_format)
         try:
             loaded = self._await(self._process.loading(), math.inf)

@@ -37,7 +37,7 @@ def _listen(app: Celery, worker: Worker) -> None:
     signals.worker_ready.connect(lambda **_: worker.wake(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     os.environ.setdefault("C_FORCE_ROOT", "1")  # Its concern is pickled messages, which are not accepted.
-    app.Worker(
+    listener = app.Worker(
         hostname=f"{worker.state.id}@{worker.state.host}",
         pool="solo",
         quiet=True,
@@ -45,4 +45,6 @@ def _listen(app: Celery, worker: Worker) -> None:
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
-    ).start()
+    )
+    listener.start()
+    sys.exit(listener.exitcode)

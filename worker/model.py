@@ -1,5 +1,6 @@
 """The scorer that `gose predict` uses, for a worker. Only a worker's child process imports this."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,13 +46,16 @@ class ModelScorer:
     def _in_parts(self, task: Task) -> Scored:
         """As many windows of one protein as the task has room for. Other jobs get a turn before the rest."""
         (sequence,), threads = task.sequences, self._encoder.threads
-        earlier = np.frombuffer(task.carried or b"", dtype="<f4").reshape(-1, self._encoder.recipe.width)
+        # A chunk can also hold known sequences and be cut again, so what it carries may be another protein's.
+        tag, carried = hashlib.sha256(sequence.encode()).digest(), task.carried or b""
+        own = carried.removeprefix(tag) if carried.startswith(tag) else b""
+        earlier = np.frombuffer(own, dtype="<f4").reshape(-1, self._encoder.recipe.width)
         windows = residue_windows(len(sequence))
         these = slice(len(earlier), len(earlier) + threads * max(task.residues // (WINDOW * threads), 1))
         sums = np.concatenate([earlier, self._encoder.window_sums(sequence, these)])
         residues = sum(end - start for start, end in windows[these])
         if len(sums) < len(windows):
-            return Scored(residues, carried=sums.astype("<f4").tobytes())
+            return Scored(residues, carried=tag + sums.astype("<f4").tobytes())
         return Scored(
             residues, self._scores([sequence], iter([mean_over_residues(sums, len(sequence))]), task)
         )

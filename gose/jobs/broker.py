@@ -21,7 +21,9 @@ def celery_app(url: str) -> Celery:
         raise InputError("GOSE_BROKER_URL must be like redis://host:6379/0.")
     app = Celery("gose", set_as_current=False)
     app.conf.update(
-        broker_url=url,
+        # CELERY_BROKER_URL in the environment would override a plain broker_url.
+        broker_read_url=url,
+        broker_write_url=url,
         task_queues=[Broadcast(WAKE, exchange=_EVERY_WORKER, routing_key=WAKE)],
         task_default_queue=WAKE,
         task_ignore_result=True,

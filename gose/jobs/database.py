@@ -82,7 +82,12 @@ class Database:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.file.exists():
                 self.file.touch(mode=0o600)
-        postgres = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+        postgres = {
+            "client_encoding": "utf8",
+            "connect_timeout": 5,
+            "keepalives_idle": 30,
+            "tcp_user_timeout": 30_000,
+        }
         self.engine = sa.create_engine(
             url,
             connect_args={"timeout": _SQLITE_BUSY_SECONDS} if self.file else postgres | dict(url.query),

@@ -16,6 +16,8 @@ def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
     assert (first.residues, first.scores) == (550, {})
     last = scorer.run(Task([sequence], "mean", residues=100, carried=first.carried))
     assert last.scores == {sequence: pack(predictor.predict([sequence])[0])}
+    other = scorer.run(Task([sequence[:30]], "mean", residues=100, carried=first.carried))
+    assert other.scores == {sequence[:30]: pack(predictor.predict([sequence[:30]])[0])}
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
