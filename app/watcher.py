@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import count
 
 import anyio.to_thread
 
@@ -10,6 +11,8 @@ from gose.jobs.schemas import Job
 from gose.jobs.store import Store
 
 _SECONDS_BETWEEN_LOOKS = 0.1
+# A job that is far from its end is looked at less often, to leave the cores to its worker.
+_FAR_SECONDS, _LOOKS_APART_IF_FAR = 10, 10
 _IDS_AT_ONCE = 10_000
 
 
@@ -36,9 +39,13 @@ class Watcher:
             event.set()
 
     async def run(self) -> None:
-        while True:
+        for look in count():
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-            waiting = list(self._waiting.items())
+            waiting = [
+                (event, job)
+                for event, job in self._waiting.items()
+                if look % _LOOKS_APART_IF_FAR == 0 or (job.seconds_left or 0) < _FAR_SECONDS
+            ]
             for start in range(0, len(waiting), _IDS_AT_ONCE):
                 with suppress(*UNAVAILABLE):
                     await self._look(waiting[start : start + _IDS_AT_ONCE])

@@ -1,28 +1,33 @@
 """A proteome through the service against `gose predict`, on the same cores, with the real model.
 
-python -m benchmarks.service proteome.fasta [--laptop]
+python -m benchmarks.service proteome.fasta [--every N] [--laptop]
 
-The service is Postgres, Redis and one Celery worker, or with --laptop `gose serve` alone.
-Its time is that of `gose submit`. One-protein jobs are timed meanwhile, and their work is not deducted.
+A shared machine's speed can drift by a quarter within minutes, so the two take turns. One `gose predict` has
+all the proteins, and is suspended while the service does the next 100 as a job, from upload to download.
+One-protein jobs are timed during every other such job, and their work is not deducted.
 """
 
+import argparse
+import io
 import random
+import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from subprocess import TimeoutExpired
 
-import httpx2 as httpx
 import psutil
 import psycopg
 
 from benchmarks.stack import GOSE, Api, Postgres, Process, Redis, clean_up_on_sigterm
+from gose import Client
 from gose.formats.fasta import FastaFile
 
-SECONDS_BETWEEN_SINGLES = 30
+PROTEINS_A_TURN = 100
 
 
 def start_service(stack: ExitStack, folder: Path, laptop: bool) -> tuple[Api, Process]:
@@ -38,12 +43,19 @@ def start_service(stack: ExitStack, folder: Path, laptop: bool) -> tuple[Api, Pr
     return stack.enter_context(Api(**settings)).ready(), worker
 
 
-def one_protein(api: Api, sequence: str) -> float:
+def served(client: Client, fasta: str, output: Path) -> float:
     started = time.perf_counter()
-    with httpx.Client(base_url=api.url, timeout=400) as http:
-        url = http.post("/api/v1/jobs", content=sequence).raise_for_status().headers["Location"]
-        http.get(url, params={"wait": 300})
-        http.get(f"{url}/results").raise_for_status()
+    job = client.submit(io.BytesIO(fasta.encode()))
+    client.download(client.wait(job.id).id, output)
+    return time.perf_counter() - started
+
+
+def resumed(predict: Process, seconds: float | None) -> float:
+    started = time.perf_counter()
+    predict.signal_all(signal.SIGCONT)
+    with suppress(TimeoutExpired):
+        predict.process.wait(seconds)
+    predict.signal_all(signal.SIGSTOP)
     return time.perf_counter() - started
 
 
@@ -55,42 +67,45 @@ def report_storage(url: str) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fasta")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth protein")
+    parser.add_argument("--laptop", action="store_true", help="`gose serve` alone, not Postgres and Celery")
+    arguments, draw = parser.parse_args(), random.Random(0)
     clean_up_on_sigterm()
-    fasta, draw = sys.argv[1], random.Random(0)
-    with FastaFile(fasta) as records:
-        # Backwards, they have real lengths and cannot be reused.
-        singles = [record.sequence[::-1] for record in records if not record.skipped]
-    with tempfile.TemporaryDirectory() as name:
-        served, local = Path(name, "served.tsv"), Path(name, "local.tsv")
-        with ExitStack() as stack:
-            api, worker = start_service(stack, Path(name), "--laptop" in sys.argv)
-            started, waits = time.perf_counter(), []
-            submit = subprocess.Popen([GOSE, "submit", fasta, "--server", api.url, "-o", served])
-            while True:
-                try:
-                    submit.wait(SECONDS_BETWEEN_SINGLES + draw.random() * 5)
-                    break
-                except subprocess.TimeoutExpired:
-                    waits.append(one_protein(api, draw.choice(singles)))
-            service = time.perf_counter() - started
-            family = [parent := psutil.Process(worker.process.pid), *parent.children()]
-            memory = sum(process.memory_info().rss for process in family)
-            if url := api.environment.get("GOSE_DATABASE_URL"):
-                report_storage(url)
-        started = time.perf_counter()
-        subprocess.run([GOSE, "predict", fasta, "-o", local], check=True)
-        predict = time.perf_counter() - started
-        if served.read_bytes() != local.read_bytes():
-            sys.exit("The two files differ.")
-    print(
-        f"Service {service:,.0f} s, gose predict {predict:,.0f} s, ratio {service / predict:.3f}. Same bytes."
-    )
-    print(f"{records.residues / service:,.0f} residues a second. The worker ended at {memory / 1e6:,.0f} MB.")
-    if waits:
-        median = statistics.median(waits)
-        print(f"{len(waits)} one-protein jobs: median {median:.1f} s, longest {max(waits):.1f} s.")
+    with FastaFile(arguments.fasta) as file:
+        records = [record for record in file if not record.skipped][:: arguments.every]
+    texts = [f">{record.id}\n{record.sequence}\n" for record in records]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (folder / "in.fa").write_text("".join(texts))
+        api, worker = start_service(stack, folder, arguments.laptop)
+        client, pool = stack.enter_context(Client(api.url)), stack.enter_context(ThreadPoolExecutor())
+        predict = stack.enter_context(Process(GOSE, "predict", folder / "in.fa", "-o", folder / "local"))
+        service, local, singles, rows = 0.0, resumed(predict, 10), [], []
+        for turn, start in enumerate(range(0, len(texts), PROTEINS_A_TURN)):
+            job = pool.submit(
+                served, client, "".join(texts[start : start + PROTEINS_A_TURN]), folder / "part"
+            )
+            if turn % 2 and not wait([job], draw.uniform(2, 10)).done:
+                # Backwards, it has a real length and cannot be reused.
+                singles.append(served(client, draw.choice(records).sequence[::-1], folder / "one"))
+            service += job.result()
+            rows += (folder / "part").read_text().splitlines()[1:]
+            local += resumed(predict, job.result())
+        local += resumed(predict, None)
+        if rows != (folder / "local").read_text().splitlines()[1:]:
+            sys.exit("The results differ.")
+        family = [parent := psutil.Process(worker.process.pid), *parent.children()]
+        print(f"The worker ended at {sum(process.memory_info().rss for process in family) / 1e6:,.0f} MB.")
+        if url := api.environment.get("GOSE_DATABASE_URL"):
+            report_storage(url)
+    residues = sum(len(record.sequence) for record in records)
+    print(f"{len(records):,} proteins, the same rows from both. {residues / service:,.0f} residues a second.")
+    print(f"Service {service:,.0f} s, gose predict {local:,.0f} s, ratio {service / local:.3f}.")
+    if singles:
+        median = statistics.median(singles)
+        print(f"{len(singles)} one-protein jobs: median {median:.1f} s, longest {max(singles):.1f} s.")
 
 
 if __name__ == "__main__":

@@ -146,9 +146,7 @@ def create(name: str) -> None:
 
     with _database() as database:
         print(Keys(database).create(name))
-    note(
-        f"Created the key {name} in {database.name}. Submissions there need a key, unless GOSE_REQUIRE_KEYS=false."
-    )
+    note(f"Created the key {name} in {database.name}. Submissions there now need a key.")
 
 
 @keys.command()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ class ModelScorer:
         self._predictor = Predictor(model, encoder=encoder, device=device, threads=threads)
         self._predictor.check()  # A device that gives wrong scores must take no work.
         self._encoder = self._predictor.encoder
+        self._threads = ExitStack()
+        self._threads.enter_context(self._encoder.keeping_threads())
         self.loaded = Loaded(
             StoredModel.of(self._predictor.model), str(self._encoder.device), self._encoder.threads * WINDOW
         )
@@ -31,7 +34,11 @@ class ModelScorer:
     def run(self, task: Task) -> Scored:
         try:
             return self._in_parts(task) if len(task.sequences) == 1 else self._whole(task)
-        except torch.OutOfMemoryError as error:
+        except Exception as error:
+            self._threads.close()  # Drops the task's other windows.
+            self._threads.enter_context(self._encoder.keeping_threads())
+            if not isinstance(error, torch.OutOfMemoryError):
+                raise
             reason = str(error)
         # Out here, the exception no longer holds the task's tensors.
         torch.cuda.empty_cache()

@@ -2,9 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import pairwise
 
 import numpy as np
@@ -61,6 +61,7 @@ class Encoder:
             raise ModelError(f"The encoder {name} has layers 1 to {checkpoint.layers}, not {list(layers)}.")
         fingerprint = checkpoint.fingerprint()
         self._network = Esm2(checkpoint, self.device)
+        self._kept_pool: Executor | None = None
         self.recipe = FeatureRecipe(
             encoder=checkpoint.name,
             revision=checkpoint.revision,
@@ -102,7 +103,7 @@ class Encoder:
         waiting: deque[tuple[bytes, int]] = deque()
         running: dict[bytes, list[Future[Tensor]]] = {}
         with (
-            one_task_per_core(self.threads) as pool,
+            self._pool() as pool,
             FeatureCache() if cache is None else nullcontext(cache) as store,
         ):
 
@@ -130,8 +131,20 @@ class Encoder:
 
     def window_sums(self, sequence: str, windows: slice) -> NDArray[np.float32]:
         """Some of a long protein's work: (windows, width). `mean_over_residues` finishes it."""
-        with one_task_per_core(self.threads) as pool:
+        with self._pool() as pool:
             return _sums(self._start(pool, sequence, windows))
+
+    @contextmanager
+    def keeping_threads(self) -> Iterator[None]:
+        """For many short calls. New threads start with cold memory, which costs a worker's chunk 4%."""
+        with one_task_per_core(self.threads) as self._kept_pool:
+            try:
+                yield
+            finally:
+                self._kept_pool = None
+
+    def _pool(self) -> AbstractContextManager[Executor]:
+        return nullcontext(self._kept_pool) if self._kept_pool else one_task_per_core(self.threads)
 
     def _start(self, pool: Executor, sequence: str, windows: slice) -> list[Future[Tensor]]:
         return [

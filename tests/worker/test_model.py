@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from gose.errors import InputError
 from gose.jobs.packing import pack
 from gose.worker.model import ModelScorer
 from gose.worker.scoring import Task
@@ -12,6 +13,8 @@ from support import random_protein
 def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
     stack.callback(torch.set_num_threads, torch.get_num_threads())
     scorer, sequence = ModelScorer(None, None, "cpu", 1), random_protein(1100, 0)
+    with pytest.raises(InputError):
+        scorer.run(Task(["MK?" * 20, "MKW"], "mean", residues=100))
     first = scorer.run(Task([sequence], "mean", residues=100))
     assert (first.residues, first.scores) == (550, {})
     last = scorer.run(Task([sequence], "mean", residues=100, carried=first.carried))
