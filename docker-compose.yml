@@ -10,6 +10,7 @@ x-gose: &gose
     # Apart from the URL, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     GOSE_BROKER_URL: redis://redis:6379/0
+  volumes: ["home:/data"]  # The reference pack and the taxon data.
   networks: [backend]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -98,4 +99,5 @@ networks:
     internal: true
 
 volumes:
+  home:
   postgres:

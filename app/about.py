@@ -28,7 +28,8 @@ class Limits(BaseModel):
 class Model(BaseModel):
     id: str
     go_release: str
-    classes: int
+    reference: str | None = Field(description="The pack that the workers have.")
+    classes: int = Field(description="Trained ones.")
     thresholds: dict[Aspect, float] = Field(description="Those that apply when none is chosen.")
     card: Card
     formats: list[str]
@@ -52,7 +53,8 @@ def get_model(service: TheService) -> Model:
     return Model(
         id=model.id,
         go_release=model.card.go_release,
-        classes=len(model.ontology),
+        reference=model.reference,
+        classes=int(model.trained.sum()),
         thresholds=model.card.thresholds,
         card=model.card,
         formats=list(FORMATS),

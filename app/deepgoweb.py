@@ -21,7 +21,7 @@ from gose.formats.fasta import printable
 from gose.jobs.database import UNAVAILABLE
 from gose.jobs.errors import UnknownJob, WrongStatus
 from gose.jobs.schemas import Job, JobOptions
-from gose.jobs.store import JobRow
+from gose.jobs.store import JobRow, pack_of
 from gose.prediction import Prediction
 
 router = APIRouter(prefix=DEEPGOWEB, tags=["DeepGOWeb"])
@@ -181,7 +181,8 @@ async def _reply(job_id: str, service: Service, status: int) -> Response:
         raise HTTPException(500, job.error)
     if job.status != "done":
         raise WrongStatus(f"The job's status is {job.status}.")
-    return await stream(service, job, _text(job, service), bodies.JSON, status=status)
+    headers = {"Gose-Reference": pack_of(job) or "none"}
+    return await stream(service, job, _text(job, service), bodies.JSON, status=status, headers=headers)
 
 
 def _text(job: JobRow, service: Service) -> Iterator[str]:
@@ -194,7 +195,7 @@ def _text(job: JobRow, service: Service) -> Iterator[str]:
 
 
 def _entry(prediction: Prediction, threshold: float, bare: bool) -> dict[str, Any]:
-    record, terms = prediction.record, prediction.terms(threshold, ancestors=True)
+    record, terms = prediction.record, prediction.without_zero_shot().terms(threshold, ancestors=True)
     header, sequence = record.verbatim or (f"{record.id} {record.description}".rstrip(), record.sequence)
     groups = [
         {"name": name, "functions": [[t.go_id, t.name, t.score] for t in terms if t.aspect == aspect]}

@@ -63,6 +63,10 @@ async def submit_job(
     async with bodies.read_body(request, service) as body:
         file, in_body = await _split(body)
         options = _merged(in_url.model_dump(include=set(request.query_params)), in_body)
+        if (options.terms or options.reference) and (
+            model := await service.in_thread(service.fleet.current_model)
+        ):
+            options.choices.check(model)
         fasta = await service.in_thread(bodies.measure, file, bodies.FASTA_NAME, service.settings)
 
         def take() -> str:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from gose.errors import GoseError, InputError, TooLarge
+from gose.errors import DownloadError, GoseError, InputError, TooLarge
 from gose.formats.fasta import printable
 from gose.jobs.database import UNAVAILABLE, cause
 from gose.jobs.errors import DatabaseError, KeyReused, QueueFull, UnknownJob, WrongStatus
@@ -23,6 +23,7 @@ DEEPGOWEB = "/deepgo/api"
 _KINDS: tuple[tuple[type[GoseError], int, str], ...] = (
     (TooLarge, 413, "too_large"),
     (InputError, 422, "bad_input"),
+    (DownloadError, 422, "no_taxon_data"),
     (KeyReused, 422, "idempotency_key_reused"),
     (UnknownJob, 404, "unknown_job"),
     (WrongStatus, 409, "wrong_status"),
@@ -68,7 +69,7 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InputError:
         name = printable(str(fault["loc"][-1])[:50])
         if fault["type"] != "extra_forbidden":
             return f"{name}: {fault['msg']}."
-        later = name in ("threshold", "format", "ancestors", "taxon", "slim")
+        later = name in ("threshold", "format", "ancestors", "slim")
         return f"{name} is not an option here." + " It is chosen when reading the results." * later
 
     return InputError(" ".join(map(sentence, faults[:10])))

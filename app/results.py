@@ -21,6 +21,7 @@ from gose.formats.writers.annotation import check_taxa
 from gose.formats.writers.tables import check_slim
 from gose.jobs.schemas import ProteinPage
 from gose.jobs.store import JobRow
+from gose.prediction import Choices
 from gose.settings import DEFAULT_SLIM
 
 MAX_PAGE = 1000
@@ -68,9 +69,6 @@ class Page(Terms):
 class Download(Terms):
     format: str = Field(
         default="tsv", json_schema_extra={"examples": list(FORMATS)}, description=", ".join(FORMATS)
-    )
-    taxon: int | None = Field(
-        default=None, ge=1, description="For `gaf`: the NCBI taxon id. It filters nothing."
     )
     slim: str = Field(default=DEFAULT_SLIM, description="For `slim`: the GO subset.")
 
@@ -128,12 +126,15 @@ def _prepare(service: Service, job_id: str, wanted: Download, files_follow: bool
         raise InputError("The deepgo2 format is three files. Ask for deepgo2-mf, deepgo2-bp and deepgo2-cc.")
     chosen, job = find_format(wanted.format), service.store.find(job_id)
     model = service.results.model(job)
-    options = Options(model, wanted.threshold, wanted.ancestors, job.aggregate, wanted.taxon, wanted.slim)
+    choices = Choices(**job.choices)
+    options = Options(
+        model, wanted.threshold, wanted.ancestors, choices.aggregate, choices.terms, wanted.slim
+    )
     if not files_follow:
         _check_gff(wanted, False)
     if chosen is FORMATS["slim"]:
         check_slim(options)
-    if chosen is FORMATS["gaf"] and not wanted.taxon:
+    if chosen is FORMATS["gaf"] and not job.taxon:
         check_taxa(service.results.records(job))
     return job, options
 
@@ -162,6 +163,7 @@ async def _download(
     file_name = ".".join([stem, *dict.fromkeys([name, suffix])])
     headers = {
         "Content-Disposition": f'attachment; filename="{file_name}"',
+        "Gose-Reference": options.model.reference or "none",
         "Gose-Skipped-Proteins": str(job.skipped),
         "Gose-Failed-Proteins": str(job.failed),
     }

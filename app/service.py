@@ -16,15 +16,16 @@ from gose.jobs.keys import Keys
 from gose.jobs.results import Results
 from gose.jobs.settings import Settings
 from gose.jobs.store import Store
+from gose.taxa.data import TaxonData
 
 T = TypeVar("T")
 _HEAVY_AT_ONCE = 2
 
 
 class Service:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: Settings, taxa: TaxonData) -> None:
         self.database, self.settings = database, settings
-        self.intake = Intake(database, settings)
+        self.intake = Intake(database, settings, taxa)
         self.store = Store(database)
         self.fleet = Fleet(database)
         self.keys = Keys(database)

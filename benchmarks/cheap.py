@@ -17,38 +17,50 @@ from gose.jobs.fleet import StoredModel
 from gose.jobs.packing import pack
 from gose.jobs.settings import read_settings
 from gose.logs import start_logging
-from gose.ontology.stored import load_classes
-from gose.prediction import ModelInfo, Prediction
+from gose.model_info import ModelInfo
+from gose.prediction import Prediction, Scores, to_points
 from gose.worker.main import run_worker
 from gose.worker.process import Load
 from gose.worker.scoring import Loaded, Scored, Task
 
 _VARIANTS = 97
-_CLASSES_DRAWN = 80  # With their ancestors, about 400.
+_CLASSES_DRAWN = 400  # With their ancestors, about 1,400.
+_SPREAD = np.array([1, 0.5, 1, 1.5])
 
 
 def shipped_model() -> ModelInfo:
     folder = files("gose.models") / "default"
     card = Card.model_validate_json((folder / "card.json").read_bytes())
-    return ModelInfo(card, load_classes((folder / "classes.json.gz").read_bytes(), card.go_release))
+    return ModelInfo.load(card, (folder / "classes.json.gz").read_bytes())
+
+
+def made_up(record: Record, model: ModelInfo, scores: np.ndarray) -> Prediction:
+    """A prediction with these scores, raised to their ancestors."""
+    scores = model.ontology.hierarchy.propagate(scores)
+    classes = np.flatnonzero(scores >= 0.001).astype(np.int32)
+    return Prediction(
+        record, model, Scores(classes, to_points((scores[classes, None] * _SPREAD).clip(max=1)))
+    )
 
 
 class CheapScorer:
     def __init__(self, model: ModelInfo | None = None) -> None:
         self.model = model or shipped_model()
         self.loaded = Loaded(StoredModel.of(self.model), "cpu", least_residues=2000)
-        random, size = np.random.default_rng(list(self.model.id.encode())), len(self.model.ontology)
-        drawn = random.random((_VARIANTS, size)) < _CLASSES_DRAWN / size
-        scores = self.model.ontology.hierarchy.propagate(drawn * random.random((_VARIANTS, size)) ** 4)
-        self._packed = [pack(Prediction.from_scores(Record(""), self.model, row)) for row in scores]
+        random, rows = np.random.default_rng(list(self.model.id.encode())), self.model.rows
+        self._packed = []
+        for _ in range(_VARIANTS):
+            drawn = random.permutation(rows)[:_CLASSES_DRAWN]
+            scores = np.zeros(len(self.model.ontology))
+            scores[drawn] = random.random() ** 0.2 / np.arange(1, len(drawn) + 1) ** random.uniform(0.5, 1)
+            self._packed.append(pack(made_up(Record(""), self.model, scores)))
 
     def scores(self, sequence: str, aggregate: str = "mean") -> bytes:
         return self._packed[zlib.crc32(f"{aggregate} {sequence}".encode()) % _VARIANTS]
 
     def run(self, task: Task) -> Scored:
-        return Scored(
-            sum(map(len, task.sequences)), {s: self.scores(s, task.aggregate) for s in task.sequences}
-        )
+        scores = {query: self.scores(query.sequence, task.choices.aggregate) for query in task.queries}
+        return Scored(sum(len(query.sequence) for query in task.queries), scores)
 
 
 def work(load: Load) -> None:

@@ -55,7 +55,8 @@ class Process:
     def __init__(self, *command: object, settings: Mapping[str, object] | None = None) -> None:
         self._command = [str(word) for word in command]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GOSE_", "CELERY_"))}
-        given = {f"GOSE_{name.upper()}": str(value) for name, value in (settings or {}).items()}
+        settings = {"taxon_data": os.environ.get("GOSE_TAXON_DATA", ""), **(settings or {})}
+        given = {f"GOSE_{name.upper()}": str(value) for name, value in settings.items()}
         self.environment = inherited | given | {"PYTHONPATH": str(ROOT)}
         self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
         self.start()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gose import __version__
-from gose.cli import admin, embed, evaluate, model, predict, service, submit, train
+from gose.cli import admin, data, embed, evaluate, model, predict, reference, service, submit, taxon, train
 from gose.cli.console import note
 from gose.errors import GoseError
 
@@ -20,6 +20,9 @@ app = typer.Typer(
 )
 app.command()(predict.predict)
 app.command()(model.check)
+app.command()(taxon.taxon)
+app.add_typer(reference.app, name="reference")
+app.command()(data.data)
 app.command()(embed.embed)
 app.command()(train.train)
 app.command()(evaluate.evaluate)

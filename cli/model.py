@@ -1,14 +1,22 @@
 """`gose check` and `gose model …`"""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Option
 
 from gose.cli import options as shared
+from gose.cli.console import note
+from gose.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, help="Look into a model bundle.")
+app = typer.Typer(no_args_is_help=True, help="Look into a model bundle, or update it.")
 
 
 def check(
     model: shared.Model = None,
+    reference: shared.Reference = None,
+    no_reference: shared.NoReference = False,
     encoder: shared.EncoderFolder = None,
     device: shared.Device = "auto",
     threads: shared.Threads = None,
@@ -17,10 +25,13 @@ def check(
     from gose.models.function.predictor import Predictor
 
     shared.limit_threads(threads)
-    predictor = Predictor(model, encoder=encoder, device=device, threads=threads)
+    pack = shared.chosen_pack(reference, no_reference)
+    predictor = Predictor(model, reference=pack, encoder=encoder, device=device, threads=threads)
     difference = predictor.check()
     where = f"{predictor.model.id} on {predictor.encoder.device}"
     print(f"OK: {where} is within {difference:.5f} of its stored scores.")
+    if predictor.model.reference:
+        print(f"OK: DIAMOND can search the pack {predictor.model.reference}.")
 
 
 @app.command()
@@ -32,10 +43,50 @@ def card(model: shared.Model = None) -> None:
 
 
 @app.command()
-def classes(model: shared.Model = None) -> None:
-    """List the GO classes that the model can predict."""
+def classes(
+    model: shared.Model = None,
+    zero_shot: Annotated[bool, Option("--zero-shot", help="List the untrained classes too.")] = False,
+) -> None:
+    """List the GO classes that the model was trained on."""
     from gose.formats.streams import write_text
-    from gose.models.function.bundle import bundle_folder, load_bundle
+    from gose.formats.writers.tables import class_table
+    from gose.models.function.bundle import bundle_folder, read_info
 
-    trained = load_bundle(bundle_folder(model)).info.ontology.classes
-    write_text(None, ["go_id\taspect\tname\n", *(f"{c.id}\t{c.aspect}\t{c.name}\n" for c in trained)])
+    info = read_info(bundle_folder(model))
+    write_text(None, class_table(info, (info.trained | zero_shot).nonzero()[0].tolist()))
+
+
+@app.command()
+def update(
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the new bundle.")],
+    ontology: Annotated[Path | None, shared.file("Another release of GO, in OBO format.")] = None,
+    define: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS", help="Your own: 'LAB:1 name = GO:… and part_of some GO:…'. Repeatable."),
+    ] = None,
+    model: shared.Model = None,
+    encoder: shared.EncoderFolder = None,
+) -> None:
+    """Move a bundle to a new GO release, or add your own classes, without training."""
+    from gose.models.encoder.encoder import Encoder
+    from gose.models.function.bundle import bundle_folder, check_unused, load_bundle
+    from gose.models.function.update import update_bundle
+    from gose.ontology.obo import read_obo
+
+    if not (ontology or define):
+        raise InputError("Give a new release with --ontology, or a class with --define.")
+    check_unused(output)
+    bundle = load_bundle(bundle_folder(model))
+    go = read_obo(ontology) if ontology else bundle.info.ontology
+    network = Encoder.from_recipe(bundle.info.card.features, name=encoder, device="cpu")
+    changes = update_bundle(bundle, output, go, define or [], network)
+    for what, names in (
+        ("Added, to be scored by their axioms", changes.added),
+        ("Replaced", [f"{old} by {new}" for old, new in changes.replaced.items()]),
+        ("Dropped, as obsolete or absent", changes.dropped),
+    ):
+        shown = ", ".join(sorted(names, key=lambda name: name.startswith("GO:"))[:5])
+        note(f"{what}: {len(names):,}" + (f" ({shown}{', …' * (len(names) > 5)})." if names else "."))
+    before, after = len(bundle.info.rows), len(changes.model.rows)
+    note(f"Model {changes.model.id} keeps {after:,} of {before:,} trained classes.")
+    note(f"Use it with: gose predict FASTA --model {output} --zero-shot")

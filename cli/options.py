@@ -1,14 +1,18 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
+
+from gose.errors import InputError
 
 if TYPE_CHECKING:
     from gose.formats.fasta import FastaFile
 
-MACHINE, _INPUT, _OUT = "Model and machine", "Input", "Output"
+MACHINE, _INPUT, _SCORES, _OUT = "Model and machine", "Input", "Scores", "Output"
+ANNOTATIONS_HELP = "GAF, or rows of a protein and a GO id."
+TAXON_HELP = "The organism: an NCBI id or name, or a clade such as plants."
 FASTA_HELP = "Proteins, plain or gzipped. - is standard input."
 _FORMAT_HELP = (
     "tsv, csv, jsonl, cafa, gaf, gff3, topgo, goatools, clusterprofiler, clusterprofiler-names, gmt, wego, "
@@ -71,19 +75,59 @@ Threshold = Annotated[
 ]
 Ancestors = Annotated[bool, Option("--ancestors", help="Report general terms too.", rich_help_panel=_OUT)]
 Aggregate = Annotated[
-    str, Option(help="mean, min (true in every model) or max (true in some).", rich_help_panel=_OUT)
+    str, Option(help="mean, min (true in every model) or max (true in some).", rich_help_panel=_SCORES)
 ]
 Genes = Annotated[
     Path | None, Option(help="Merge isoforms by this GFF3 or two-column map.", rich_help_panel=_OUT)
 ]
 Gff = Annotated[Path | None, Option(help="For gff3: the file to add terms to.", rich_help_panel=_OUT)]
 Taxon = Annotated[
-    int | None, Option(min=1, help="For gaf: the NCBI taxon id. It filters nothing.", rich_help_panel=_OUT)
+    str | None,
+    Option(metavar="ID", help=f"{TAXON_HELP} Default: each header's OX=.", rich_help_panel=_SCORES),
 ]
+TaxonFolder = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="Lineages and GO's taxon constraints. Default: GOSE_TAXON_DATA, or download them once.",
+        rich_help_panel=MACHINE,
+    ),
+]
+ZeroShot = Annotated[
+    bool, Option("--zero-shot", help="Score untrained classes too, by their axioms.", rich_help_panel=_SCORES)
+]
+Terms = Annotated[
+    list[str] | None,
+    Option(
+        "--term",
+        metavar="ID",
+        help="Report only this class, trained or not. Repeatable.",
+        rich_help_panel=_SCORES,
+    ),
+]
+Reference = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="A reference pack. Default: GOSE_REFERENCE, or the installed one if there is one.",
+        rich_help_panel=MACHINE,
+    ),
+]
+NoReference = Annotated[bool, Option("--no-reference", help="Use no pack.", rich_help_panel=MACHINE)]
 Slim = Annotated[str, Option(help="For slim: the GO subset.", rich_help_panel=_OUT)]
 AllEvidence = Annotated[
-    bool, Option("--all-evidence", help="Keep the rows of a GAF that are not experimental, such as IEA.")
+    bool, Option("--all-evidence", help="Keep annotations that are not experimental, such as IEA.")
 ]
+
+
+def file(help: str) -> Any:
+    return Option(exists=True, dir_okay=False, help=help)
+
+
+def chosen_pack(reference: Path | None, no_reference: bool) -> Path | Literal[False] | None:
+    if reference and no_reference:
+        raise InputError("Give --reference or --no-reference, not both.")
+    return False if no_reference else reference
 
 
 def chosen_code(translate: bool, genetic_code: int | None) -> int | None:

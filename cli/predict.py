@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from gose.cli import options as shared
-from gose.cli.console import Progress, count
+from gose.cli.console import Progress, count, note
 from gose.settings import DEFAULT_SLIM
 
 
@@ -21,9 +21,11 @@ def predict(
     threshold: shared.Threshold = None,
     ancestors: shared.Ancestors = False,
     aggregate: shared.Aggregate = "mean",
+    taxon: shared.Taxon = None,
+    zero_shot: shared.ZeroShot = False,
+    terms: shared.Terms = None,
     genes: shared.Genes = None,
     gff: shared.Gff = None,
-    taxon: shared.Taxon = None,
     slim: shared.Slim = DEFAULT_SLIM,
     translate: shared.Translate = False,
     genetic_code: shared.GeneticCode = None,
@@ -32,6 +34,9 @@ def predict(
         Option(help="Keep features in this file, so that later runs skip ESM2.", rich_help_panel="Output"),
     ] = None,
     model: shared.Model = None,
+    reference: shared.Reference = None,
+    no_reference: shared.NoReference = False,
+    taxon_data: shared.TaxonFolder = None,
     encoder: shared.EncoderFolder = None,
     device: shared.Device = "auto",
     threads: shared.Threads = None,
@@ -46,19 +51,37 @@ def predict(
     from gose.formats.writers.tables import check_slim
     from gose.models.encoder.cache import FeatureCache
     from gose.prediction import check_threshold
+    from gose.taxa.data import TaxonData
 
     started = time.monotonic()
     check_threshold(threshold)
     outputs = plan_run(fasta, output, format_name, also or [], gff, genes, cache)
+    pack, taxa = shared.chosen_pack(reference, no_reference), TaxonData(taxon_data, note)
     with shared.read_fasta(fasta, translate, genetic_code) as records:
         features, gene_map = preflight.check_run(records, outputs, gff, genes, taxon)
+        named = None if taxon is None else taxa.find(taxon)
 
         from gose import Predictor
 
         shared.limit_threads(threads)
         aggregate = aggregate.lower()
-        predictor = Predictor(model, aggregate=aggregate, encoder=encoder, device=device, threads=threads)
-        options = Options(predictor.model, threshold, ancestors, aggregate, taxon, slim, features)
+        predictor = Predictor(
+            model,
+            aggregate=aggregate,
+            zero_shot=zero_shot,
+            terms=terms or (),
+            reference=pack,
+            taxon=named.id if named else None,
+            taxon_data=taxa,
+            encoder=encoder,
+            device=device,
+            threads=threads,
+        )
+        preflight.report_pack(predictor.pack)
+        asked = predictor.choices.terms
+        if zero_shot or not all(predictor.model.trained[predictor.model.position(i)] for i in asked):
+            preflight.report_unmarked(outputs)
+        options = Options(predictor.model, threshold, ancestors, aggregate, asked, slim, features)
         if any(o.name == "slim" for o in outputs):
             check_slim(options)
         first, *others = outputs

@@ -40,7 +40,10 @@ def serve(
         bool | None,
         Option("--worker/--no-worker", help="Run a worker too. Default: unless GOSE_BROKER_URL is set."),
     ] = None,
+    taxon_data: shared.TaxonFolder = None,
     model: shared.Model = None,
+    reference: shared.Reference = None,
+    no_reference: shared.NoReference = False,
     encoder: shared.EncoderFolder = None,
     device: _Device = "auto",
     threads: _Threads = None,
@@ -53,19 +56,20 @@ def serve(
     from gose.jobs.broker import Doorbell
     from gose.jobs.settings import read_settings
     from gose.logs import start_logging
+    from gose.taxa.data import TaxonData
     from gose.worker.loop import Worker
 
-    settings = read_settings()
+    settings, pack = read_settings(), shared.chosen_pack(reference, no_reference)
     start_logging(settings.log_format)
     with ExitStack() as stack:
         listener = stack.enter_context(server.listen(host, port))
         database = stack.enter_context(closing(open_database(settings)))
-        service = Service(database, settings)
+        service = Service(database, settings, TaxonData(taxon_data, structlog.get_logger().info))
         if settings.broker_url:
             service.on_job.append(Doorbell(settings.broker_url).ring)
         if worker or (worker is None and not settings.broker_url):
             own = stack.enter_context(
-                Worker(database, settings, partial(_load, model, encoder, device, threads))
+                Worker(database, settings, partial(_load, model, pack, encoder, device, threads))
             )
             service.on_job.append(own.wake)
             service.on_close.append(own.stop)
@@ -77,6 +81,8 @@ def serve(
 
 def worker(
     model: shared.Model = None,
+    reference: shared.Reference = None,
+    no_reference: shared.NoReference = False,
     encoder: shared.EncoderFolder = None,
     device: _Device = "auto",
     threads: _Threads = None,
@@ -86,10 +92,10 @@ def worker(
     from gose.logs import start_logging
     from gose.worker.main import run_worker
 
-    settings = read_settings()
+    settings, pack = read_settings(), shared.chosen_pack(reference, no_reference)
     start_logging(settings.log_format)
     with closing(open_database(settings)) as database:
-        run_worker(database, settings, partial(_load, model, encoder, device, threads))
+        run_worker(database, settings, partial(_load, model, pack, encoder, device, threads))
 
 
 def migrate() -> None:
@@ -119,9 +125,11 @@ def open_database(settings: "Settings") -> "Database":
     return database
 
 
-def _load(model: Path | None, encoder: str | None, device: str, threads: int | None) -> "Scorer":
+def _load(
+    model: Path | None, reference: Path | bool | None, encoder: str | None, device: str, threads: int | None
+) -> "Scorer":
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)  # OpenMP sizes itself when torch is imported.
     from gose.worker.model import ModelScorer
 
-    return ModelScorer(model, encoder, device, threads)
+    return ModelScorer(model, reference, encoder, device, threads)

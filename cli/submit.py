@@ -35,9 +35,15 @@ def submit(
     threshold: shared.Threshold = None,
     ancestors: shared.Ancestors = False,
     aggregate: shared.Aggregate = "mean",
+    taxon: shared.Taxon = None,
+    zero_shot: shared.ZeroShot = False,
+    terms: shared.Terms = None,
+    reference: Annotated[
+        bool | None,
+        Option("--reference/--no-reference", help="Insist on the service's pack, or leave it out."),
+    ] = None,
     genes: shared.Genes = None,
     gff: shared.Gff = None,
-    taxon: shared.Taxon = None,
     slim: shared.Slim = DEFAULT_SLIM,
     translate: shared.Translate = False,
     genetic_code: shared.GeneticCode = None,
@@ -52,25 +58,46 @@ def submit(
     check_threshold(threshold)
     if (fasta is None) == (job_id is None):
         raise InputError("Give a FASTA file to submit, or --job to fetch a job, but not both.")
-    if job_id and (name or translate or genetic_code or aggregate != "mean"):
-        raise InputError("--name, --aggregate and translation are fixed when a job is submitted.")
+    fixed = (
+        name,
+        translate,
+        genetic_code,
+        aggregate != "mean",
+        taxon,
+        zero_shot,
+        terms,
+        reference is not None,
+    )
+    if job_id and any(fixed):
+        raise InputError("The name, and the options that change scores, are fixed when a job is submitted.")
     if detach and (job_id or output or also):
         raise InputError("--detach only submits. Name the outputs when you fetch the job, with --job.")
     outputs = plan_run(fasta or "-", output, format_name, also or [], gff, genes)
     with Client(server, key=key, on_retry=lambda why: note(f"{why} Still trying.")) as client:
         if fasta:
             # A pipe can be read only once. For it, these faults show at the download, which can be repeated.
-            if Path(fasta).is_file() and (genes or gff or taxon or any(o.name == "gaf" for o in outputs)):
+            if Path(fasta).is_file() and (genes or gff or any(o.name == "gaf" for o in outputs)):
                 with shared.read_fasta(fasta, translate, genetic_code) as records:
                     preflight.check_run(records, outputs, gff, genes, taxon)
             code = shared.chosen_code(translate, genetic_code)
-            job = client.submit(fasta, name=name, aggregate=aggregate, genetic_code=code)
+            job = client.submit(
+                fasta,
+                name=name,
+                aggregate=aggregate,
+                taxon=taxon,
+                zero_shot=zero_shot,
+                terms=terms or (),
+                reference=reference,
+                genetic_code=code,
+            )
             note(f"Submitted {count(job.proteins.total, 'record')} as job {job.id}.")
         else:
             job = client.status(job_id or "")
         if detach:
             print(job.id)
             return
+        if job.zero_shot or job.terms:
+            preflight.report_unmarked(outputs)
         with _resumable(client, job):
             job = _follow(client, job)
             for each in outputs if job.status == "done" else []:
@@ -80,7 +107,6 @@ def submit(
                     format=each.name,
                     threshold=threshold,
                     ancestors=ancestors,
-                    taxon=taxon,
                     slim=slim,
                     gff=gff if each.name == "gff3" else None,
                     genes=genes,
@@ -121,7 +147,7 @@ def _follow(client: "Client", job: "Job") -> "Job":
 
 
 def _report(client: "Client", job: "Job", seconds: float) -> None:
-    from gose.cli.summary import report_notes, report_title
+    from gose.cli.summary import report_forbidden, report_notes, report_title
     from gose.formats.fasta import Record
 
     report_title(job.ignored_lines)
@@ -133,4 +159,9 @@ def _report(client: "Client", job: "Job", seconds: float) -> None:
         f"({counts.reused:,} of them known already), {counts.skipped:,} skipped, {counts.failed:,} failed."
     )
     kept = f" The service keeps the job until {job.expires_at:%Y-%m-%d %H:%M} UTC." if job.expires_at else ""
-    note(f"Used model {job.model}.{kept}")
+    if job.taxon or job.forbidden_terms:
+        report_forbidden(
+            job.forbidden_terms, f"{job.taxon.name} ({job.taxon.id})" if job.taxon else "their taxa"
+        )
+    pack = f"reference pack {job.reference}" if job.reference else "no reference pack"
+    note(f"Used model {job.model} and {pack}.{kept}")

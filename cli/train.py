@@ -1,10 +1,10 @@
 """`gose train`"""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,24 +19,20 @@ from gose.settings import DEFAULT_ENCODER
 _DEFAULT = Settings()
 
 
-def _file(help: str) -> Any:
-    return Option(exists=True, dir_okay=False, help=help)
-
-
 def _setting(help: str) -> Any:
     return Option(help=help, rich_help_panel="Training")
 
 
 def train(
-    annotations: Annotated[Path, _file("GAF, or rows of a protein and a GO id.")],
-    ontology: Annotated[Path, _file("GO, in OBO format.")],
+    annotations: Annotated[Path, shared.file(shared.ANNOTATIONS_HELP)],
+    ontology: Annotated[Path, shared.file("GO, in OBO format.")],
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the bundle.")],
-    fasta: Annotated[list[Path] | None, _file("Sequences, for validation too. Repeatable.")] = None,
+    fasta: Annotated[list[Path] | None, shared.file("Sequences, for validation too. Repeatable.")] = None,
     features: Annotated[
         Path | None, Option(exists=True, file_okay=False, help="Features that `gose embed` stored.")
     ] = None,
     validation: Annotated[
-        list[Path] | None, _file("Annotations to validate on. Repeatable. Default: a random tenth.")
+        list[Path] | None, shared.file("Annotations to validate on. Repeatable. Default: a random tenth.")
     ] = None,
     all_evidence: shared.AllEvidence = False,
     method: Annotated[Literal["deepgo-se"], Option(help="The kind of model.")] = "deepgo-se",
@@ -54,9 +50,13 @@ def train(
     weight_decay: Annotated[float, _setting("On the projection's matrices.")] = _DEFAULT.weight_decay,
     dropout: Annotated[float, _setting("In the hidden layers.")] = _DEFAULT.dropout,
     input_dropout: Annotated[float, _setting("On the features.")] = _DEFAULT.input_dropout,
+    protein_noise: Annotated[float, _setting("The most of another protein to add.")] = _DEFAULT.protein_noise,
     whitening: Annotated[float, _setting("Of the features, from 0 to 1.")] = _DEFAULT.whitening,
     f1_weight: Annotated[float, _setting("Of the soft F1 loss.")] = _DEFAULT.f1_weight,
     axiom_weight: Annotated[float, _setting("Of the axiom losses.")] = _DEFAULT.axiom_weight,
+    taxon_weight: Annotated[float, _setting("Of the loss on forbidden classes.")] = _DEFAULT.taxon_weight,
+    taxon_dropout: Annotated[float, _setting("How often the organism is hidden.")] = _DEFAULT.taxon_dropout,
+    taxon_data: shared.TaxonFolder = None,
     encoder: shared.EncoderName = DEFAULT_ENCODER,
     layers: shared.Layers = None,
     device: shared.Device = "auto",
@@ -69,21 +69,32 @@ def train(
     if not fasta and not features:
         raise InputError("Give the proteins, with --fasta or --features.")
 
+    import numpy as np
+
     from gose.card import TrainingData
+    from gose.cli.summary import report_notes
     from gose.formats.annotations import read_annotations
+    from gose.formats.streams import sha256
     from gose.models.encoder.cache import FeatureCache
     from gose.models.encoder.encoder import Encoder
     from gose.models.function import inputs
     from gose.models.function.build import Reporter, train_bundle
-    from gose.models.function.bundle import CARD
+    from gose.models.function.bundle import check_unused
+    from gose.models.function.plausibility import decoys
     from gose.ontology.obo import read_obo
+    from gose.reference.sources import read_records
+    from gose.taxa.data import TaxonData
 
-    if (output / CARD).exists():
-        raise InputError(f"{output} already holds a model. Choose another folder, or empty this one.")
+    check_unused(output)
     tables = [annotations, *(validation or [])]
     known = [read_annotations(table, all_evidence=all_evidence) for table in tables]
     wanted = {protein for table in known for protein in table.terms}
-    sequences = inputs.read_sequences(fasta or [], wanted, note)
+    taxa = TaxonData(taxon_data, note)
+    records = {
+        n: taxa.assign(replace(r, warnings=())) for n, r in read_records(fasta or [], wanted, note).items()
+    }
+    report_notes(records.values())
+    sequences = {protein: record.sequence for protein, record in records.items()}
     go = read_obo(ontology)
     shared.limit_threads(threads)
     network = Encoder(encoder, layers=layers, device=device, threads=threads)
@@ -91,24 +102,31 @@ def train(
     missing = {protein: sequence for protein, sequence in sequences.items() if protein not in vectors}
 
     with _workspace(output) as workspace:
-        bar = Progress(f"Embedding {count(len(missing), 'protein')}", sum(map(len, missing.values())))
+        fakes = decoys(
+            len(vectors) + len(missing), (sequences[p] for p in known[0].terms if p in sequences), seed
+        )
+        label = f"Embedding {count(len(missing), 'protein')} and {count(len(fakes), 'random sequence')}"
+        bar = Progress(label, sum(map(len, [*missing.values(), *fakes])))
         with FeatureCache(workspace / "features.resume") as cache, bar:
             vectors |= zip(missing, network.embed(missing.values(), cache, bar.advance), strict=True)
+            fake_features = np.array(list(network.embed(fakes, cache, bar.advance)))
         stems = [table.name.partition(".")[0] for table in tables]
         names = stems if len(set(stems)) == len(stems) else map(str, tables)
         everything, *held = (
-            inputs.labelled(n, table, vectors, go, note) for n, table in zip(names, known, strict=True)
+            inputs.labelled(n, table, vectors, records, go, note)
+            for n, table in zip(names, known, strict=True)
         )
         held = held or [inputs.hold_out(everything, seed)]
         training = inputs.without(everything, held)
         if dropped := len(everything) - len(training):
             note(f"Kept {count(dropped, 'protein')} out of training, for validation.")
-        files = {file.name: _sha256(file) for file in (*tables, ontology, *(fasta or [])) if file.is_file()}
+        files = {file.name: sha256(file) for file in (*tables, ontology, *(fasta or [])) if file.is_file()}
         with Progress("Training", members * epochs) as progress:
             card = train_bundle(
                 output,
                 training,
                 held,
+                fake_features,
                 go,
                 network,
                 settings,
@@ -137,8 +155,3 @@ def _workspace(output: Path) -> Iterator[Path]:
     except Timeout:
         raise InputError(f"Another gose run is training in {output}. Let it finish.") from None
     shutil.rmtree(workspace)
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

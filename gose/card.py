@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from gose.ontology.go import Aspect
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Record(BaseModel):
@@ -35,6 +35,13 @@ class Geometry(_Record):
     swapped_for_a_superclass: float | None
 
 
+class Clade(_Record):
+    """NCBI taxa, each inside the one before, that the model takes for one."""
+
+    taxa: tuple[int, ...]
+    parent: int  # Its place among the clades, from 1. 0 for none.
+
+
 class MemberFacts(_Record):
     best_epoch: int
     validation_fmax: float
@@ -53,11 +60,15 @@ class Card(_Record):
     method: Literal["deepgo-se"] = "deepgo-se"
     gose_version: str
     go_release: str
+    updated_from: str | None = None  # The model whose weights and figures these are.
     features: FeatureRecipe
     training_data: TrainingData
     settings: dict[str, Any]
     roles: tuple[str, ...]  # Row order of each member's role vectors.
+    clades: tuple[Clade, ...]  # Column order of the members' last inputs.
     members: tuple[MemberFacts, ...]
+    calibration: dict[Aspect, tuple[float, ...]]  # The calibrated logit at each knot.
+    blend: dict[Aspect, tuple[float, ...]]  # The homologs' weight, from remote ones to close ones.
     thresholds: dict[Aspect, float]
     # Data set → aspect → measure → value.
     accuracy: dict[str, dict[Aspect, dict[str, float]]]

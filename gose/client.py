@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
@@ -75,10 +75,15 @@ class Client:
         *,
         name: str | None = None,
         aggregate: str = "mean",
+        taxon: int | str | None = None,
+        zero_shot: bool = False,
+        terms: Sequence[str] = (),
+        reference: bool | None = None,
         genetic_code: int | None = None,
     ) -> Job:
         """Upload a FASTA file: a path, or an open binary file. A retry cannot make a second job."""
         options = _given(name=name, aggregate=aggregate, genetic_code=genetic_code)
+        options |= _given(taxon=taxon, zero_shot=zero_shot, terms=terms or None, reference=reference)
         headers = {"Idempotency-Key": str(uuid.uuid4()), "Content-Type": "application/gzip"}
         with _gzipped(fasta) as file:
 
@@ -131,13 +136,12 @@ class Client:
         format: str = "tsv",
         threshold: float | None = None,
         ancestors: bool = False,
-        taxon: int | None = None,
         slim: str | None = None,
         gff: File | None = None,
         genes: File | None = None,
     ) -> None:
         """Write a done job's results, gzipped if the name says so. With no path, to standard output."""
-        query = _given(format=format, threshold=threshold, ancestors=ancestors, taxon=taxon, slim=slim)
+        query = _given(format=format, threshold=threshold, ancestors=ancestors, slim=slim)
         with ExitStack() as stack:
             files = {
                 name: stack.enter_context(_gzipped(f)) for name, f in _given(gff=gff, genes=genes).items()

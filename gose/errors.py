@@ -19,3 +19,11 @@ class TooLarge(InputError):
 
 class ModelError(GoseError):
     """A model bundle or an encoder is missing, damaged or mismatched."""
+
+
+class DownloadError(GoseError):
+    """A public file cannot be fetched."""
+
+
+class PackError(GoseError):
+    """A reference pack, or DIAMOND, is missing or damaged."""

@@ -6,6 +6,7 @@ from pathlib import Path
 DEFAULT_ENCODER = "facebook/esm2_t12_35M_UR50D"
 DEFAULT_ENCODER_REVISION = "6fbf070e65b0b7291e7bbcd451118c216cff79d8"
 DEFAULT_SLIM = "goslim_generic"
+SWISS_PROT_URL = "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/complete/uniprot_sprot.dat.gz"
 
 # More than twice the longest protein known, PKZILLA-1, which has 45,212.
 MAX_RESIDUES = 100_000

@@ -79,6 +79,30 @@ def class_aucs(truth: sparse.csr_array, scores: sparse.csr_array) -> Floats:
     return np.array(aucs)
 
 
+@dataclass(frozen=True)
+class Reliability:
+    """One value for each tenth of the scale that has scores."""
+
+    terms: Floats
+    score: Floats  # Their mean.
+    annotated: Floats  # The share of them that is true.
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error: the gap in each bin, weighted by its terms."""
+        return float(self.terms @ np.abs(self.score - self.annotated) / max(self.terms.sum(), 1))
+
+
+def reliability(scores: Floats, true: NDArray[np.bool_]) -> Reliability:
+    """Of the scores from 0.1 up. The many below would hide any error."""
+    bins = (np.arange(1, 10) / 10).searchsorted(scores, "right")
+    terms, total, hits = (
+        np.bincount(bins, weights, 10)[1:] for weights in (np.ones(len(bins)), scores, true)
+    )
+    used = terms > 0
+    return Reliability(terms[used].astype(float), total[used] / terms[used], hits[used] / terms[used])
+
+
 def information_content(annotations: sparse.csr_array, hierarchy: Hierarchy) -> Floats:
     """log₂(proteins of the rarest parent / proteins of the class), as in deepgo2. 0 if unseen or a root."""
     counts = annotations.sum(axis=0).astype(np.float64)

@@ -9,8 +9,22 @@ import scripted
 from benchmarks.stack import Postgres, Redis, postgres_programs
 from gose.migrations import upgrade
 from gose.ontology.obo import read_obo
+from gose.taxa.data import TaxonData
+from mirror import Mirror
 from rig import Rig
-from support import REAL_DATA, SMALL_ENCODER, SMALL_GO, require
+from support import (
+    RARE,
+    REAL_DATA,
+    SMALL_ENCODER,
+    SMALL_GO,
+    SMALL_TAXA,
+    example,
+    gaf_row,
+    gose,
+    mutated,
+    require,
+    write_fasta,
+)
 
 # Tests run side by side, and threads that spin while they wait would take the others' cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -25,6 +39,7 @@ def private_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("GOSE_", "CELERY_"))]:
             patch.delenv(name)
         patch.setenv("GOSE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GOSE_TAXON_DATA", str(SMALL_TAXA))  # So that no test downloads it.
         yield
 
 
@@ -55,6 +70,34 @@ def predictor():
     from gose import Predictor
 
     return Predictor(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def taxa():
+    return TaxonData(SMALL_TAXA)
+
+
+@pytest.fixture(scope="session")
+def diamond():
+    require(shutil.which("diamond"), "DIAMOND")
+
+
+@pytest.fixture(scope="session")
+def pack(diamond, tmp_path_factory):
+    """Two made-up relatives of myoglobin, with made-up annotations."""
+    folder, myoglobin = tmp_path_factory.mktemp("pack"), example("myoglobin")
+    fasta = write_fasta(folder / "p.fa", {"sp|near|X": mutated(myoglobin, 10), "far": mutated(myoglobin, 4)})
+    rows = [("near", "GO:0019825"), ("far", "GO:0019825"), ("near", RARE), ("absent", RARE)]
+    rows += [("near", "GO:0004364", "IEA"), ("far", "GO:0004364", "IDA", "NOT|enables")]
+    (gaf := folder / "known.gaf").write_text("".join(gaf_row(*row) for row in rows))
+    gose("reference", "build", "--fasta", fasta, "--annotations", gaf, "-o", folder / "pack")
+    return folder / "pack"
+
+
+@pytest.fixture
+def mirror():
+    with Mirror() as server:
+        yield server
 
 
 @pytest.fixture

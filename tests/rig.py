@@ -14,6 +14,7 @@ from gose.jobs.packing import pack
 from gose.jobs.queue import Queue
 from gose.jobs.schemas import JobOptions
 from gose.jobs.settings import Settings
+from gose.taxa.data import TaxonData
 from gose.worker.scoring import Task
 from scripted import small_model
 from support import random_protein
@@ -37,7 +38,7 @@ def fasta(count, seed=0, length=50, **cues):
 class Rig(Service):
     def __init__(self, url, **settings):
         settings = Settings(database_url=url, **settings)
-        super().__init__(Database(settings), settings)
+        super().__init__(Database(settings), settings, TaxonData())
         self.url, self.queue = url, Queue(self.database, settings.lease_seconds)
 
     def submit(self, text, caller=ANN, key=None, **options):
@@ -50,7 +51,7 @@ class Rig(Service):
         return self.queue.claim(worker, stored.key, residues)
 
     def finish(self, lease, model="small"):
-        self.queue.finish(lease, scorer(model).run(Task(lease.unknown, lease.aggregate, 0)).scores)
+        self.queue.finish(lease, scorer(model).run(Task(lease.unknown, lease.choices, 0)).scores)
 
     def drain(self, residues=10**6, model="small"):
         while lease := self.claim(residues, model=model):
@@ -76,7 +77,9 @@ class Rig(Service):
                 )
                 for r in records
             ]
-        assert [(p.id, pack(p)) for p in self.results.predictions(row)] == expected
+        assert [
+            (p.id, b"" if p.record.skipped else pack(p)) for p in self.results.predictions(row)
+        ] == expected
         scored = len(records) - records.skipped - len(failed)
         assert self.count(tables.results.select().filter_by(job=row.number).subquery()) == scored
         assert (job.proteins.done, job.proteins.failed, job.proteins.pending) == (scored, len(failed), 0)

@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.cheap import CheapScorer, work
 from gose.card import Card, FeatureRecipe, TrainingData
 from gose.errors import ModelError
+from gose.model_info import ModelInfo
 from gose.ontology.obo import read_obo
-from gose.prediction import ModelInfo
 from gose.worker.scoring import Scored
 
 
@@ -26,12 +28,16 @@ def small_model(name="small"):
         training_data=TrainingData(description="", files={}, proteins=0),
         settings={},
         roles=(),
+        clades=(),
         members=(),
+        calibration={},
+        blend={},
         thresholds={"MF": 0.5, "BP": 0.3, "CC": 0.4},
         accuracy={},
         checksums={"weights.safetensors": "0123456789"},
     )
-    return ModelInfo(card, go.subset((~go.is_root).nonzero()[0]))
+    rows = np.arange(len(go := go.without_roots()))
+    return ModelInfo(card, go, rows, np.full(len(go), 20))
 
 
 class Scripted(CheapScorer):
@@ -45,20 +51,22 @@ class Scripted(CheapScorer):
         self.loaded = replace(self.loaded, least_residues=200)
 
     def run(self, task):
+        sequences = [query.sequence for query in task.queries]
+
         def cued(cue):
-            return any(sequence.startswith(cue) for sequence in task.sequences)
+            return any(sequence.startswith(cue) for sequence in sequences)
 
         if cued("WAIT"):
             (self._folder / f"waiting-{os.getppid()}").touch()
             while not (self._folder / "go").exists():
                 time.sleep(0.02)
         if cued("RAISE"):
-            raise KeyError(next(s for s in task.sequences if s.startswith("RAISE")))
+            raise KeyError(next(s for s in sequences if s.startswith("RAISE")))
         if cued("CRASH"):
             os.kill(os.getpid(), signal.SIGKILL)
         if cued("HANG"):
             time.sleep(3600)
-        if cued("GIANT") or (cued("FAT") and len(task.sequences) > 2):
+        if cued("GIANT") or (cued("FAT") and len(sequences) > 2):
             raise MemoryError("CUDA out of memory.")
         if cued("PARTS") and len(task.carried or b"") < 3:
             return Scored(1, carried=(task.carried or b"") + b".")

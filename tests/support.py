@@ -4,17 +4,21 @@ import io
 import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from gose.formats.fasta import Record
-from gose.prediction import Prediction
+from benchmarks.cheap import made_up
+from gose.formats.fasta import FastaFile, Record
+from gose.taxa.taxon import bare_taxon, stated_taxon
 
 ROOT = Path(__file__).parents[1]
 SMALL_GO = ROOT / "tests" / "data" / "go.obo"
+SMALL_TAXA = ROOT / "tests" / "data" / "taxa"
+RARE = "GO:0008941"  # Nitric oxide dioxygenase activity, which the shipped model was not trained on.
 EXAMPLES = ROOT / "examples" / "proteins.fasta"
 SMALL_ENCODER = "facebook/esm2_t6_8M_UR50D"
 GOSE = Path(sys.executable).with_name("gose")
@@ -66,11 +70,46 @@ def write_fasta(path, sequences):
     return path
 
 
+def example(name):
+    with FastaFile(EXAMPLES) as records:
+        return next(record.sequence for record in records if record.id == name)
+
+
+def mutated(sequence, every):
+    return "".join(
+        "SA"[letter == "S"] if i % every == every - 1 else letter for i, letter in enumerate(sequence)
+    )
+
+
+def gaf_row(protein, go_id, evidence="IDA", qualifier="enables", date="20000101"):
+    cells = ["DB", protein, protein, qualifier, go_id, "PMID:1", evidence, "", "F", "", "", "protein"]
+    return "\t".join([*cells, "taxon:1", date, "DB", "", ""]) + "\n"
+
+
+def flat_entry(accession, sequence, evidence_of, taxon=9606, created="01-JAN-2000"):
+    """A made-up entry in the layout of Swiss-Prot."""
+    blocks = textwrap.wrap(sequence, 10)
+    lines = [
+        f"ID   {accession}_TEST              Reviewed;          {len(sequence)} AA.",
+        f"AC   {accession}; Q99999;",
+        "AC   Q99998;",
+        f"DT   {created}, integrated into UniProtKB/Swiss-Prot.",
+        "DT   01-JAN-2024, sequence version 2.",
+        f"OX   NCBI_TaxID={taxon} {{ECO:0000312}};",
+        "OH   NCBI_TaxID=10090; Mus musculus (Mouse).",
+        "DR   Pfam; PF00000; Test; 1.",
+        *(f"DR   GO; {term}; F:a name; {code}:UniProtKB." for term, code in evidence_of.items()),
+        f"SQ   SEQUENCE   {len(sequence)} AA;  1 MW;  0123456789ABCDEF CRC64;",
+        *("     " + " ".join(blocks[start : start + 6]) for start in range(0, len(blocks), 6)),
+    ]
+    return "\n".join([*lines, "//\n"])
+
+
 def prediction_of(model, header, scores):
     """A prediction with these scores, raised to their ancestors."""
     dense = np.zeros(len(model.ontology))
     dense[[model.ontology.index[go_id] for go_id in scores]] = list(scores.values())
     name, _, description = header.partition(" ")
-    return Prediction.from_scores(
-        Record(name, description, "MKT"), model, model.ontology.hierarchy.propagate(dense)
+    return made_up(
+        Record(name, description, "MKT", taxon=bare_taxon(stated_taxon(description))), model, dense
     )

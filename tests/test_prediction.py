@@ -15,9 +15,9 @@ def prediction(small_model):
 
 def test_default_terms_are_the_most_specific_at_each_aspects_threshold_best_first(prediction):
     assert prediction.terms() == [
-        ("GO:0005829", "CC", 0.9, "cytosol"),
-        (KINASE, "MF", 0.7, "kinase activity"),
-        ("GO:0016310", "BP", 0.3, "phosphorylation"),
+        ("GO:0005829", "CC", 0.9, "cytosol", "model"),
+        (KINASE, "MF", 0.7, "kinase activity", "model"),
+        ("GO:0016310", "BP", 0.3, "phosphorylation", "model"),
     ]
 
 
@@ -32,7 +32,7 @@ def test_parents_come_first_among_equal_scores(prediction):
 
 def test_score_of_one_class(prediction):
     assert (prediction.score(TRANSFERASE), prediction.score("GO:0016020")) == (0.7, 0)
-    with pytest.raises(KeyError):
+    with pytest.raises(InputError, match="not a live class"):
         prediction.score("GO:0000000")
 
 

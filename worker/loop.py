@@ -13,7 +13,7 @@ from typing import Self
 
 import structlog
 
-from gose.errors import ModelError
+from gose.errors import InputError, ModelError
 from gose.jobs.database import UNAVAILABLE, Database, cause
 from gose.jobs.errors import LeaseLost
 from gose.jobs.fleet import Fleet, WorkerState
@@ -140,8 +140,14 @@ class Worker:
         if not lease.unknown:
             self._persist(partial(self._queue.finish, lease, {}))
             return
-        residues, started = sum(map(len, lease.unknown)), time.monotonic()
-        task = Task(lease.unknown, lease.aggregate, self._pace.residues, lease.carried)
+        try:
+            if lease.choices.terms or lease.choices.reference:
+                lease.choices.check(self._fleet.model(self.state.model))
+        except InputError as error:
+            self._persist(partial(self._queue.refuse, lease, str(error)))
+            return
+        residues, started = sum(len(query.sequence) for query in lease.unknown), time.monotonic()
+        task = Task(lease.unknown, lease.choices, self._pace.residues, lease.carried)
         limit = self._settings.chunk_timeout + self._pace.patience(residues)
         answer = self._await(process.run(task), limit, lease)
         seconds = time.monotonic() - started

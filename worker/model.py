@@ -12,28 +12,41 @@ from numpy.typing import NDArray
 from gose.formats.fasta import Record
 from gose.jobs.fleet import StoredModel
 from gose.jobs.packing import pack
+from gose.jobs.queue import Query
 from gose.models.encoder.encoder import mean_over_residues, residue_windows
 from gose.models.encoder.esm2 import WINDOW
 from gose.models.function.predictor import Predictor
 from gose.worker.scoring import Loaded, Scored, Task
 
+# Each task is a pass over the pack. With this much to embed on a CPU, that is under a fifth of its time.
+_PACK_RESIDUES_PER_RESIDUE = 6000
+
 
 class ModelScorer:
-    def __init__(self, model: Path | None, encoder: str | None, device: str, threads: int | None) -> None:
+    def __init__(
+        self,
+        model: Path | None,
+        reference: Path | bool | None,
+        encoder: str | None,
+        device: str,
+        threads: int | None,
+    ) -> None:
         if threads:
             torch.set_num_threads(threads)
-        self._predictor = Predictor(model, encoder=encoder, device=device, threads=threads)
+        self._predictor = Predictor(
+            model, reference=reference, encoder=encoder, device=device, threads=threads
+        )
         self._predictor.check()  # A device that gives wrong scores must take no work.
         self._encoder = self._predictor.encoder
         self._threads = ExitStack()
         self._threads.enter_context(self._encoder.keeping_threads())
-        self.loaded = Loaded(
-            StoredModel.of(self._predictor.model), str(self._encoder.device), self._encoder.threads * WINDOW
-        )
+        pack_size = self._predictor.pack.card.residues if self._predictor.pack else 0
+        least = max(self._encoder.threads * WINDOW, pack_size // _PACK_RESIDUES_PER_RESIDUE)
+        self.loaded = Loaded(StoredModel.of(self._predictor.model), str(self._encoder.device), least)
 
     def run(self, task: Task) -> Scored:
         try:
-            return self._in_parts(task) if len(task.sequences) == 1 else self._whole(task)
+            return self._in_parts(task) if len(task.queries) == 1 else self._whole(task)
         except Exception as error:
             self._threads.close()  # Drops the task's other windows.
             self._threads.enter_context(self._encoder.keeping_threads())
@@ -46,13 +59,14 @@ class ModelScorer:
 
     def _whole(self, task: Task) -> Scored:
         # With the short ones last, the cores finish together.
-        sequences = sorted(task.sequences, key=len, reverse=True)
+        queries = sorted(task.queries, key=lambda query: len(query.sequence), reverse=True)
+        sequences = [query.sequence for query in queries]
         features = list(self._encoder.embed(sequences))
-        return Scored(sum(map(len, sequences)), self._scores(sequences, iter(features), task))
+        return Scored(sum(map(len, sequences)), self._scores(queries, iter(features), task))
 
     def _in_parts(self, task: Task) -> Scored:
         """As many windows of one protein as the task has room for. Other jobs get a turn before the rest."""
-        (sequence,), threads = task.sequences, self._encoder.threads
+        sequence, threads = task.queries[0].sequence, self._encoder.threads
         # A chunk can also hold known sequences and be cut again, so what it carries may be another protein's.
         tag, carried = hashlib.sha256(sequence.encode()).digest(), task.carried or b""
         own = carried.removeprefix(tag) if carried.startswith(tag) else b""
@@ -64,12 +78,12 @@ class ModelScorer:
         if len(sums) < len(windows):
             return Scored(residues, carried=tag + sums.astype("<f4").tobytes())
         return Scored(
-            residues, self._scores([sequence], iter([mean_over_residues(sums, len(sequence))]), task)
+            residues, self._scores(task.queries, iter([mean_over_residues(sums, len(sequence))]), task)
         )
 
     def _scores(
-        self, sequences: list[str], features: Iterator[NDArray[np.float32]], task: Task
-    ) -> dict[str, bytes]:
-        records = (Record("", sequence=sequence) for sequence in sequences)
-        predictions = self._predictor.predict_features(records, features, task.aggregate)
-        return {prediction.record.sequence: pack(prediction) for prediction in predictions}
+        self, queries: list[Query], features: Iterator[NDArray[np.float32]], task: Task
+    ) -> dict[Query, bytes]:
+        records = (Record("", sequence=sequence, taxon=taxon) for sequence, taxon in queries)
+        predictions = self._predictor.predict_features(records, features, task.choices)
+        return dict(zip(queries, map(pack, predictions), strict=True))

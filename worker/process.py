@@ -14,13 +14,15 @@ import structlog
 
 from gose.errors import GoseError
 from gose.formats.fasta import printable
+from gose.jobs.queue import Query
 from gose.logs import start_logging, without_sequences
+from gose.prediction import Choices
 from gose.worker.scoring import Fault, Loaded, Scored, Scorer, Task
 
 Load = Callable[[], Scorer]
 """Called in the child, so it must be something that pickle can name."""
 
-_TRIAL = Task(["MKTAYIAKQRQISFVKSHFSRQ"], "mean", residues=22)
+_TRIAL = Task([Query("MKTAYIAKQRQISFVKSHFSRQ")], Choices(), residues=22)
 _REASON_WIDTH = 300
 
 log = structlog.get_logger()

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from gose.jobs.fleet import StoredModel
+from gose.jobs.queue import Query
+from gose.prediction import Choices
 
 
 @dataclass(frozen=True, repr=False)
 class Task:
-    sequences: list[str]  # All different.
-    aggregate: str
+    queries: list[Query]  # All different.
+    choices: Choices
     residues: int  # About as much work as the task may take.
     carried: bytes | None = None
 
@@ -17,7 +19,7 @@ class Task:
 @dataclass(frozen=True, repr=False)
 class Scored:
     residues: int  # How many were computed.
-    scores: dict[str, bytes] = field(default_factory=dict)  # Packed, by sequence.
+    scores: dict[Query, bytes] = field(default_factory=dict)  # Packed.
     carried: bytes | None = None  # In place of scores, if a long protein needs another task.
 
 

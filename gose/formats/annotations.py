@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 
 from gose.errors import InputError
 from gose.formats.streams import Source, source_name
@@ -23,9 +25,10 @@ _LISTED_ID = re.compile(r"(?<!\w)GO[:_]\d\w*", re.IGNORECASE)
 class Annotations:
     terms: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # Protein → GO ids.
     dropped: Counter[str] = field(default_factory=Counter)  # Reason → rows.
+    dates: dict[str, dict[str, date]] = field(default_factory=dict)  # Protein → GO id → its earliest.
 
 
-def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotations:
+def read_annotations(source: Source, *, all_evidence: bool = False, dated: bool = False) -> Annotations:
     """In a table, the protein comes first and GO ids follow, unless a header names their columns.
 
     Of a GAF, rows with NOT or ND are dropped, and by default so is evidence that is not experimental.
@@ -34,7 +37,7 @@ def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotatio
     started, headings = False, list[str]()
     for number, cells in rows(source):
         if len(cells) >= _GAF_COLUMNS and go_id(cells[4]) and cells[8].upper() in ("F", "P", "C"):
-            protein, listed, reason = cells[1], [cells[4]], _reason_to_drop(cells, all_evidence)
+            protein, listed, reason = cells[1], [cells[4]], reason_to_drop(cells[3], cells[6], all_evidence)
         else:
             protein, listed = _protein_and_terms(cells, headings)
             reason = "with NOT" if any(map(_is_negation, cells[1:])) else None
@@ -51,6 +54,8 @@ def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotatio
             reason = "with no GO id"
         elif not reason:
             annotations.terms[protein].update(filter(None, map(go_id, listed)))
+            if dated:
+                _add_date(annotations.dates.setdefault(protein, {}), cells)
         started = True
         if reason:
             annotations.dropped[reason] += 1
@@ -61,6 +66,12 @@ def read_annotations(source: Source, *, all_evidence: bool = False) -> Annotatio
         raise InputError(f"Every row of {name} was dropped: {reasons}. See --all-evidence.")
     annotations.terms = dict(annotations.terms)
     return annotations
+
+
+def _add_date(dates: dict[str, date], gaf: list[str]) -> None:
+    with suppress(IndexError, ValueError):
+        day, term = date.fromisoformat(gaf[13]), go_id(gaf[4]) or ""
+        dates[term] = min(day, dates.get(term, day))
 
 
 def _protein_and_terms(cells: list[str], headings: list[str]) -> tuple[str, list[str]]:
@@ -75,9 +86,9 @@ def _is_negation(qualifier: str) -> bool:
     return "NOT" in qualifier.upper().split("|")
 
 
-def _reason_to_drop(gaf: list[str], all_evidence: bool) -> str | None:
-    evidence = gaf[6].upper()
-    if _is_negation(gaf[3]):
+def reason_to_drop(qualifier: str, evidence: str, all_evidence: bool) -> str | None:
+    evidence = evidence.upper()
+    if _is_negation(qualifier):
         return "with NOT"
     if evidence == "ND":
         return "with no data (ND)"

@@ -23,6 +23,7 @@ from gose.formats.residues import (
 )
 from gose.formats.streams import Source, open_text, source_name
 from gose.settings import MAX_RESIDUES
+from gose.taxa.taxon import Taxon, stated_taxon
 
 # Room for a coding sequence at the limit, with gaps and numbering. Nothing past it is kept in memory.
 _MAX_CHARACTERS = 10 * MAX_RESIDUES
@@ -43,6 +44,7 @@ class Record:
     skipped: str | None = None  # The reason.
     original_id: str | None = None  # If `id` had to be changed to make it unique.
     verbatim: tuple[str, str] | None = None  # If asked for: the header, and the other lines joined.
+    taxon: Taxon | None = None  # Set by `TaxonData.assign`.
 
 
 def accession(protein_id: str) -> str:
@@ -55,13 +57,13 @@ def accession(protein_id: str) -> str:
     return match[1] if match else protein_id
 
 
-def record_from_sequence(name: str, sequence: str) -> Record:
+def record_from_sequence(name: str, sequence: str, description: str = "") -> Record:
     """A record from a name and a sequence, cleaned as it would be in a file."""
     try:
         residues, warnings = read_residues(list(enumerate(map(str.strip, sequence.splitlines()), start=1)))
     except BadRecord as fault:
-        return Record(name, skipped=str(fault))
-    return Record(name, sequence=residues, warnings=tuple(warnings))
+        return Record(name, description, skipped=str(fault))
+    return Record(name, description, residues, tuple(warnings))
 
 
 def check_count(name: str, records: int, limit: int | None) -> None:
@@ -95,6 +97,7 @@ class FastaFile:
         self.ids: list[str] = []
         self.skipped = 0
         self.residues = 0
+        self.stated_taxa: set[str] = set()  # What follows `OX=`.
         self.title: list[Line] = []  # Lines above the first record, which were not read.
         self.digest = hashlib.sha256()  # Of the sequences.
         self.header_digest = hashlib.sha256()
@@ -122,6 +125,7 @@ class FastaFile:
                 if entry.size > _MAX_CHARACTERS or len(sequence) > self._max_residues:
                     raise TooLong(self._max_residues)
                 warnings, skipped = warnings + assumed, None
+                self.stated_taxa.update(filter(None, [stated_taxon(description)]))
                 surely_protein |= COULD_BE_DNA not in assumed
             except BadRecord as fault:
                 sequence, skipped = "", str(fault)

@@ -12,7 +12,7 @@ from gose.formats.fasta import accession
 from gose.formats.gff3 import Gff3
 from gose.formats.streams import Source, open_text, source_name
 from gose.formats.tables import rows
-from gose.prediction import SCALE, Prediction
+from gose.prediction import SCALE, Prediction, Scores
 
 GeneMap = Mapping[str, Sequence[str]]
 """Protein id → its genes."""
@@ -68,12 +68,26 @@ def merge_isoforms(
     """A gene gets each class's best score among its isoforms. A protein with no gene stands alone."""
     groups: dict[str, list[Prediction]] = defaultdict(list)
     for prediction in predictions:
+        # Lower scores would only fill memory.
+        kept, removed = (
+            s.above(threshold, prediction.model) for s in (prediction.scores, prediction.removed)
+        )
         for gene in genes.get(prediction.id, [prediction.id]):
-            groups[gene].append(prediction.above(threshold))  # Lower scores would only fill memory.
+            groups[gene].append(replace(prediction, scores=kept, removed=removed))
     for gene, isoforms in groups.items():
         longest = max(isoforms, key=lambda isoform: len(isoform.record.sequence))
-        scores = np.zeros(len(longest.model.ontology))
-        for isoform in isoforms:
-            scores[isoform.classes] = np.maximum(scores[isoform.classes], isoform.thousandths / SCALE)
-        merged = Prediction.from_scores(replace(longest.record, id=gene), longest.model, scores)
-        yield replace(merged, isoforms=tuple(isoform.id for isoform in isoforms))
+        homologs = sorted((h for isoform in isoforms for h in isoform.homologs), key=lambda h: h.bits)
+        yield replace(
+            longest,
+            record=replace(longest.record, id=gene),
+            scores=_best([isoform.scores for isoform in isoforms]),
+            removed=_best([isoform.removed for isoform in isoforms]),
+            homologs=tuple(sorted({h.id: h for h in homologs}.values(), key=lambda h: -h.bits)),
+            isoforms=tuple(isoform.id for isoform in isoforms),
+        )
+
+
+def _best(parts: list[Scores]) -> Scores:
+    every = Scores(np.concatenate([p.classes for p in parts]), np.concatenate([p.points for p in parts]))
+    every = every[np.argsort(SCALE - every.points[:, 0], kind="stable")]
+    return every[np.unique(every.classes, return_index=True)[1]]

@@ -13,7 +13,7 @@ from gose.settings import MAX_RESIDUES
 COULD_BE_DNA = "only nucleotide letters, but read as a protein"
 
 _SHORTEST_DNA = 30  # A shorter run of these letters can be a real peptide.
-_SHORTEST_RELIABLE = 20
+SHORTEST_RELIABLE = 20
 _CAPITALS = re.compile("[A-Z]*")
 _NUCLEOTIDE_CODES = re.compile("[ACGTUNRYSWKMBDHVX]*")
 _NUMBERING = re.compile(r"^\d+|(?<!\S)\d+(?!\S)|(?<!\d)\d+$")
@@ -84,8 +84,8 @@ def read_residues(lines: Sequence[tuple[int, str]], genetic_code: int | None = N
         raise BadRecord("it has no known residue, only X")
     if letters.count("X") > len(letters) / 2:
         warnings.append("mostly X, so its scores mean little")
-    if len(letters) < _SHORTEST_RELIABLE:
-        warnings.append(f"under {_SHORTEST_RELIABLE} residues, so its scores mean little")
+    if len(letters) < SHORTEST_RELIABLE:
+        warnings.append(f"under {SHORTEST_RELIABLE} residues, so its scores mean little")
     return letters, warnings
 
 

@@ -1,6 +1,7 @@
 """Open users' files for reading, and write ours whole or not at all."""
 
 import gzip
+import hashlib
 import io
 import os
 import shutil
@@ -91,6 +92,11 @@ def named(stream: BinaryIO, name: str) -> BinaryIO:
 def _peek(stream: BinaryIO | gzip.GzipFile) -> tuple[bytes, BinaryIO]:
     head = stream.read(512)
     return head, io.BufferedReader(_Rejoined(head, stream))
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def is_stream(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gose.errors import InputError
 from gose.formats.streams import Source, open_text, source_name
@@ -19,6 +19,14 @@ def go_id(text: str) -> str | None:
     """
     match = _GO_ID.fullmatch(text)
     return f"GO:{match[1]}" if match else None
+
+
+def split_ids(texts: Iterable[str]) -> list[str]:
+    """
+    >>> split_ids(["GO:1, GO:2", "GO:3;"])
+    ['GO:1', 'GO:2', 'GO:3']
+    """
+    return re.findall(r"[^\s,;]+", " ".join(texts))
 
 
 def rows(source: Source) -> Iterator[tuple[int, list[str]]]:

@@ -10,24 +10,24 @@ import sqlalchemy as sa
 from gose.card import Card
 from gose.jobs.database import NOW, Database
 from gose.jobs.tables import models, workers
-from gose.ontology.stored import dump_classes, load_classes
-from gose.prediction import ModelInfo
+from gose.model_info import ModelInfo
 
 alive = workers.c.alive_until > NOW
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    key: str  # The same for two bundles only if they give the same answers.
+    key: str  # The same for two bundles and packs only if they give the same answers.
     id: str
     card: str
     classes: bytes
+    reference: str | None
 
     @classmethod
     def of(cls, model: ModelInfo) -> Self:
-        answers = model.card.model_dump_json(include={"name", "features", "thresholds", "checksums"})
-        key = hashlib.sha256(answers.encode()).hexdigest()[:32]
-        return cls(key, model.id, model.card.model_dump_json(), dump_classes(model.ontology))
+        answers = model.card.model_dump_json(exclude={"accuracy"})
+        key = hashlib.sha256(f"{answers} {model.reference}".encode()).hexdigest()[:32]
+        return cls(key, model.id, model.card.model_dump_json(), model.dump_classes(), model.reference)
 
 
 @dataclass
@@ -56,8 +56,7 @@ class Fleet:
     def _read_model(self, key: str) -> ModelInfo:
         with self._database.read() as db:
             row = db.execute(models.select().where(models.c.key == key)).one()
-        card = Card.model_validate_json(row.card)
-        return ModelInfo(card, load_classes(row.classes, card.go_release))
+        return ModelInfo.load(Card.model_validate_json(row.card), row.classes, row.reference)
 
     def current_model(self) -> ModelInfo | None:
         """The last to be loaded, of those that a live worker has if there is one."""

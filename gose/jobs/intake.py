@@ -3,19 +3,22 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from gose.formats.fasta import FastaFile, printable
+from gose.formats.fasta import FastaFile, Record, printable
 from gose.jobs.chunks import add_chunks
 from gose.jobs.database import NOW, Database, Row, load_rows
 from gose.jobs.errors import KeyReused, QueueFull
 from gose.jobs.schemas import JobOptions
 from gose.jobs.settings import Settings
 from gose.jobs.tables import api_keys, jobs, proteins, unfinished
+from gose.jobs.taxa import store_taxa
+from gose.taxa.data import TaxonData
+from gose.taxa.taxon import Taxon
 
 _COLUMNS = (
     "job",
@@ -28,6 +31,7 @@ _COLUMNS = (
     "skipped",
     "warnings",
     "verbatim",
+    "taxon",
 )
 _TITLE_LINES, _TITLE_WIDTH = 5, 200
 
@@ -40,8 +44,8 @@ class Caller:
 
 
 class Intake:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._settings = database, settings
+    def __init__(self, database: Database, settings: Settings, taxa: TaxonData) -> None:
+        self._database, self._settings, self._taxa = database, settings, taxa
 
     def check_room(self, caller: Caller, idempotency_key: str | None = None) -> None:
         """Refuse a client whose queue is full already, before its upload is read."""
@@ -61,6 +65,10 @@ class Intake:
         """The new job's id. A key that comes again with the same job gives the first one's."""
         key = _scoped(caller, idempotency_key)
         fingerprint = _fingerprint(records, options) if key else None
+        # Looked up before the transaction, since the first lookup can be a download.
+        named = None if options.taxon is None else self._taxa.find(options.taxon)
+        for text in () if named else records.stated_taxa:
+            self._taxa.stated(text)
         # The lock keeps a client's simultaneous calls from all passing its limit, or all using one key.
         with self._database.write(lock=f"client {caller.client}") as db:
             if earlier := _earlier(db, key):
@@ -77,7 +85,8 @@ class Intake:
                 api_key=caller.api_key,
                 idempotency_key=key,
                 fingerprint=fingerprint,
-                aggregate=options.aggregate,
+                choices=asdict(options.choices),
+                taxon={"id": named.id, "name": named.name} if named else None,
                 genetic_code=options.table,
                 deepgoweb=deepgoweb,
                 ignored_lines=title or None,
@@ -89,7 +98,8 @@ class Intake:
                 created_at=NOW,
                 retention_days=self._settings.retention_days,
             )
-            _store(db, db.execute(job.returning(jobs.c.number)).scalar_one(), records)
+            number = db.execute(job.returning(jobs.c.number)).scalar_one()
+            _store(db, number, (self._taxa.assign(record, named) for record in records))
             if caller.api_key:
                 _count_use(db, caller.api_key, records)
         return job_id
@@ -127,11 +137,14 @@ def _earlier(db: sa.Connection, key: bytes | None) -> Row | None:
 
 def _fingerprint(records: FastaFile, options: JobOptions) -> bytes:
     content = (records.digest.digest(), records.header_digest.digest())
-    return hashlib.sha256(repr((*content, options.name, options.aggregate, options.table)).encode()).digest()
+    return hashlib.sha256(
+        repr((*content, options.name, options.choices, options.taxon, options.table)).encode()
+    ).digest()
 
 
-def _store(db: sa.Connection, job: int, records: FastaFile) -> None:
+def _store(db: sa.Connection, job: int, records: Iterable[Record]) -> None:
     usable, warned = [], []
+    taxa: dict[int, Taxon] = {}
 
     def rows() -> Iterator[tuple[object, ...]]:
         for position, r in enumerate(records):
@@ -140,10 +153,12 @@ def _store(db: sa.Connection, job: int, records: FastaFile) -> None:
             if r.warnings:
                 warned.append(position)
             texts = (r.id, r.original_id, r.description, r.sequence, r.skipped)
-            yield job, position, len(r.sequence), *texts, _json(r.warnings), _json(r.verbatim)
+            taxon = taxa.setdefault(r.taxon.id, r.taxon).id if r.taxon else None
+            yield job, position, len(r.sequence), *texts, _json(r.warnings), _json(r.verbatim), taxon
 
     load_rows(db, proteins, _COLUMNS, rows())
     db.execute(jobs.update().where(jobs.c.number == job).values(warned=len(warned)))
+    store_taxa(db, job, taxa.values())
     add_chunks(db, job, usable)
 
 

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -17,6 +17,7 @@ from gose.jobs.chunks import (
     add_chunks,
     count_failure,
     end_if_complete,
+    end_job,
     in_range,
     lengths,
     update_job,
@@ -24,12 +25,23 @@ from gose.jobs.chunks import (
 from gose.jobs.database import NOW, Database
 from gose.jobs.errors import LeaseLost
 from gose.jobs.fleet import alive
+from gose.jobs.packing import forbidden_count
 from gose.jobs.tables import chunks, jobs, proteins, results, unfinished, workers
+from gose.jobs.taxa import read_taxa
+from gose.prediction import Choices
+from gose.taxa.taxon import Taxon
 
 _CANDIDATES = 8
 _TRIES_WHILE_LOCKED = 5
 _waiting = chunks.c.leased_until.is_(None)
 _STOPPED = "its worker stopped answering, and may have been killed or have run out of memory"
+
+
+class Query(NamedTuple):
+    """All of a record that its scores depend on."""
+
+    sequence: str
+    taxon: Taxon | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,18 +50,20 @@ class Lease:
     attempt: int
     worker: str
     job: int
-    aggregate: str
-    scope: str  # The owner, and all that a score depends on besides the sequence.
+    choices: Choices
+    scope: str  # The owner, and all that a score depends on besides the query.
     carried: bytes | None
-    sequences: Mapping[int, str]  # By position.
-    known: Mapping[str, bytes]  # The scores of those sequences that can be reused.
+    queries: Mapping[int, Query]  # By position.
+    known: Mapping[Query, bytes]  # The scores of those that can be reused.
 
     @cached_property
-    def unknown(self) -> list[str]:
-        return [sequence for sequence in dict.fromkeys(self.sequences.values()) if sequence not in self.known]
+    def unknown(self) -> list[Query]:
+        return [query for query in dict.fromkeys(self.queries.values()) if query not in self.known]
 
-    def reuse_key(self, sequence: str) -> bytes:
-        return hashlib.sha256(f"{self.scope}\n{sequence}".encode()).digest()[:16]
+    def reuse_key(self, query: Query) -> bytes:
+        return hashlib.sha256(f"{self.scope}\n{_digest(query.taxon)}\n{query.sequence}".encode()).digest()[
+            :16
+        ]
 
     @property
     def still_ours(self) -> sa.ColumnElement[bool]:
@@ -57,6 +71,13 @@ class Lease:
         return sa.and_(
             chunks.c.number == self.chunk, chunks.c.attempt == self.attempt, chunks.c.worker == self.worker
         )
+
+
+@lru_cache(maxsize=256)
+def _digest(taxon: Taxon | None) -> str:
+    return (
+        hashlib.sha256(repr((taxon.lineage, sorted(taxon.forbidden))).encode()).hexdigest() if taxon else ""
+    )
 
 
 class Queue:
@@ -100,8 +121,12 @@ class Queue:
         positions, running_total = list(members), list(accumulate(members.values()))
         count = max(bisect_right(running_total, residues), 1)
         stop = positions[count - 1] + 1
-        query = sa.select(proteins.c.position, proteins.c.sequence).where(in_range(job, chunk.start, stop))
-        sequences = dict(db.execute(query.order_by(proteins.c.position)).all())
+        query = sa.select(*proteins.c["position", "sequence", "taxon"]).where(
+            in_range(job, chunk.start, stop)
+        )
+        rows = db.execute(query.order_by(proteins.c.position)).all()
+        taxa = read_taxa(db, job, [row.taxon for row in rows])
+        queries = {position: Query(sequence, taxa.get(taxon)) for position, sequence, taxon in rows}
         attempt, until = chunk.attempt + 1, NOW + self._lease_seconds
         this = chunks.update().where(chunks.c.number == chunk.number)
         db.execute(this.values(stop=stop, attempt=attempt, worker=worker, leased_until=until))
@@ -116,11 +141,12 @@ class Queue:
         )
         if rest := positions[count:]:
             add_chunks(db, job, rest, failures=chunk.failures)
-        scope = f"{row.owner} {model} {row.aggregate}"
-        return Lease(chunk.number, attempt, worker, job, row.aggregate, scope, chunk.carried, sequences, {})
+        choices = Choices(**row.choices)
+        scope = f"{row.owner} {model} {choices}"
+        return Lease(chunk.number, attempt, worker, job, choices, scope, chunk.carried, queries, {})
 
     def _with_known(self, lease: Lease) -> Lease:
-        keyed = {lease.reuse_key(sequence): sequence for sequence in lease.sequences.values()}
+        keyed = {lease.reuse_key(query): query for query in lease.queries.values()}
         query = sa.select(results.c.reuse_key, results.c.scores).where(results.c.reuse_key.in_(keyed))
         with self._database.read() as db:
             return replace(lease, known={keyed[key]: scores for key, scores in db.execute(query)})
@@ -137,13 +163,13 @@ class Queue:
             if not db.execute(chunks.update().where(lease.still_ours).values(values)).rowcount:
                 raise LeaseLost
 
-    def finish(self, lease: Lease, scores: Mapping[str, bytes]) -> None:
+    def finish(self, lease: Lease, scores: Mapping[Query, bytes]) -> None:
         """Store the scores of `lease.unknown`, and end the chunk, in one transaction."""
-        keys = {sequence: lease.reuse_key(sequence) for sequence in lease.unknown}
+        keys = {query: lease.reuse_key(query) for query in lease.unknown}
         every = {**lease.known, **scores}
         rows = [
-            {"job": lease.job, "position": position, "reuse_key": keys.pop(s, None), "scores": every[s]}
-            for position, s in lease.sequences.items()
+            {"job": lease.job, "position": position, "reuse_key": keys.pop(q, None), "scores": every[q]}
+            for position, q in lease.queries.items()
         ]
         with self._database.write() as db:
             if not db.execute(chunks.delete().where(lease.still_ours)).rowcount:
@@ -154,7 +180,8 @@ class Queue:
                 lease.job,
                 done=jobs.c.done + len(rows),
                 reused=jobs.c.reused + len(rows) - len(lease.unknown),
-                residues_done=jobs.c.residues_done + sum(map(len, lease.sequences.values())),
+                residues_done=jobs.c.residues_done + sum(len(q.sequence) for q in lease.queries.values()),
+                forbidden=jobs.c.forbidden + sum(forbidden_count(every[q]) for q in lease.queries.values()),
             )
             end_if_complete(db, job)
 
@@ -164,6 +191,16 @@ class Queue:
             if chunk is None:
                 raise LeaseLost
             count_failure(db, chunk, reason)
+
+    def refuse(self, lease: Lease, reason: str) -> None:
+        """Fail the whole job, because its model cannot do what it asks."""
+        # Two transactions, because a job must not be locked before its chunks.
+        with self._database.write() as db:
+            if not db.execute(chunks.delete().where(lease.still_ours)).rowcount:
+                raise LeaseLost
+            end_job(db, lease.job, "failed", reason)
+        with self._database.write() as db:
+            db.execute(chunks.delete().where(chunks.c.job == lease.job))
 
     def recover(self) -> int:
         """Take back the chunks whose lease has run out, and say how many there were."""
@@ -194,7 +231,7 @@ class Queue:
 def _restart(db: sa.Connection, job: int, stranded: sa.ColumnElement[bool]) -> None:
     its_chunks = chunks.delete().where(chunks.c.job == job)
     db.execute(its_chunks)
-    afresh = dict.fromkeys(("done", "reused", "failed", "residues_done", "service"), 0)
+    afresh = dict.fromkeys(("done", "reused", "failed", "forbidden", "residues_done", "service"), 0)
     row = update_job(db, job, stranded, status="queued", model=None, restarts=jobs.c.restarts + 1, **afresh)
     db.execute(its_chunks)  # Those that were cut off while the first statement waited for a lock.
     db.execute(results.delete().where(results.c.job == job))

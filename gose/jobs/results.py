@@ -1,19 +1,24 @@
 """Read a job's records and scores back, a page at a time, in the order of its input."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
+from gose.formats.explained import ExplainedTerm, Organism
 from gose.formats.fasta import Record
 from gose.jobs.database import Database, Row
 from gose.jobs.errors import UnknownJob, WrongStatus
 from gose.jobs.fleet import Fleet
 from gose.jobs.packing import unpack
-from gose.jobs.schemas import Protein, ProteinPage, ProteinStatus, ScoredTerm
-from gose.jobs.store import JobRow, Store
+from gose.jobs.schemas import Protein, ProteinPage, ProteinStatus
+from gose.jobs.store import JobRow, Store, pack_of
 from gose.jobs.tables import noted, proteins, results
-from gose.prediction import ModelInfo, Prediction
+from gose.jobs.taxa import read_taxa
+from gose.model_info import ModelInfo
+from gose.prediction import Prediction
+from gose.taxa.taxon import Taxon
 
 _ROWS_AT_ONCE = 500
 _scores = (
@@ -46,29 +51,37 @@ class Results:
             rows = self._rows(query, job, offset, limit + 1)
             before, job = job, self._store.find(job_id)
 
-        def protein(row: Row) -> Protein:
-            terms = None
+        among = job.choices["terms"]
+        threshold = 0 if among and threshold is None else threshold
+
+        def protein(row: Row, record: Record) -> Protein:
+            terms, warnings, forbidden = None, record.warnings, 0
             if row.scores is not None:
-                prediction = unpack(row.scores, _record(row), self._fleet.model(job.model))
-                terms = [ScoredTerm(**t._asdict()) for t in prediction.terms(threshold, ancestors=ancestors)]
+                prediction = unpack(row.scores, record, self._fleet.model(job.model))
+                found = prediction.terms(threshold, ancestors=ancestors, among=among)
+                terms = [ExplainedTerm.of(term, prediction) for term in found]
+                warnings, forbidden = prediction.warnings, prediction.forbidden(threshold)
             return Protein(
                 protein=row.id,
                 position=row.position,
                 description=row.description,
                 length=row.length,
                 status=_status(row),
-                warnings=row.warnings or [],
+                warnings=list(warnings),
                 skipped=row.skipped,
                 failure=row.failure,
+                taxon=Organism.of(record.taxon),
+                forbidden_terms=forbidden,
                 terms=terms,
             )
 
         return ProteinPage(
             status=before.status,
             model=job.model_id,
+            reference=pack_of(job),
             total=job.total,
-            proteins=[protein(row) for row in rows[:limit]],
-            next_offset=rows[limit].position if len(rows) > limit else None,
+            proteins=[protein(*pair) for pair in rows[:limit]],
+            next_offset=rows[limit][0].position if len(rows) > limit else None,
         )
 
     def model(self, job: JobRow) -> ModelInfo:
@@ -79,17 +92,17 @@ class Results:
                 f"The job's status is {job.status}, so there is no whole result to download.{reason} "
                 f"{job.done:,} of its {job.total:,} proteins are done, and can be read under /proteins."
             )
-        return self._fleet.model(job.model)
+        return replace(self._fleet.model(job.model), reference=pack_of(job))
 
     def records(self, job: JobRow) -> Iterator[Record]:
-        return map(_record, self._every(sa.select(proteins), job))
+        return (record for _, record in self._every(sa.select(proteins), job))
 
     def predictions(self, job: JobRow) -> Iterator[Prediction]:
         model = self.model(job)
         rows = self._every(sa.select(proteins, _scores), job)
-        return (unpack(_whole(row), _record(row), model) for row in rows)
+        return (_prediction(row, record, model) for row, record in rows)
 
-    def _every(self, query: sa.Select[*tuple[Any, ...]], job: JobRow) -> Iterator[Row]:
+    def _every(self, query: sa.Select[*tuple[Any, ...]], job: JobRow) -> Iterator[tuple[Row, Record]]:
         """Holds no connection between pages. If the job is deleted meanwhile, it raises."""
         for offset in range(0, job.total, _ROWS_AT_ONCE):
             rows = self._rows(query.where(proteins.c.position < offset + _ROWS_AT_ONCE), job, offset, None)
@@ -99,10 +112,12 @@ class Results:
 
     def _rows(
         self, query: sa.Select[*tuple[Any, ...]], job: JobRow, offset: int, limit: int | None
-    ) -> Sequence[Row]:
+    ) -> Sequence[tuple[Row, Record]]:
         query = query.where(proteins.c.job == job.number, proteins.c.position >= offset)
         with self._database.read() as db:
-            return db.execute(query.order_by(proteins.c.position).limit(limit)).all()
+            rows = db.execute(query.order_by(proteins.c.position).limit(limit)).all()
+            taxa = read_taxa(db, job.number, [row.taxon for row in rows])
+        return [(row, _record(row, taxa.get(row.taxon))) for row in rows]
 
 
 def _status(row: Row) -> ProteinStatus:
@@ -111,13 +126,13 @@ def _status(row: Row) -> ProteinStatus:
     return "skipped" if row.skipped else "failed" if row.failure else "pending"
 
 
-def _whole(row: Row) -> bytes:
+def _prediction(row: Row, record: Record, model: ModelInfo) -> Prediction:
     if _status(row) == "pending":
         raise RuntimeError(f"The database lacks the result at position {row.position} of job {row.job}.")
-    return bytes(row.scores or b"")
+    return unpack(row.scores, record, model) if row.scores else Prediction(record, model)
 
 
-def _record(row: Row) -> Record:
+def _record(row: Row, taxon: Taxon | None) -> Record:
     return Record(
         row.id,
         row.description,
@@ -126,4 +141,5 @@ def _record(row: Row) -> Record:
         f"it could not be scored: {row.failure}" if row.failure else row.skipped,
         row.original_id,
         row.verbatim and tuple(row.verbatim),
+        taxon,
     )

@@ -5,13 +5,23 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from gose.formats.explained import ExplainedTerm, Organism
+from gose.formats.tables import split_ids
+from gose.prediction import Choices
+
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 ProteinStatus = Literal["pending", "done", "skipped", "failed"]
 NOTES_IN_STATUS = 100
+MAX_TERMS = 1000
 
 
 def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    texts = [value] if isinstance(value, str) else value
+    return split_ids(texts) if isinstance(texts, list) and all(isinstance(t, str) for t in texts) else value
 
 
 AnyCase = BeforeValidator(_lower)
@@ -29,8 +39,23 @@ class JobOptions(BaseModel):
     aggregate: Aggregate = Field(
         default="mean", description="`min` is truth in every model of GO, `max` in some."
     )
+    taxon: Annotated[str, Field(max_length=300)] | int | None = Field(
+        default=None,
+        description="An NCBI id or name, or a clade such as `plants`. Default: each header's `OX=`.",
+    )
+    zero_shot: bool = Field(default=False, description="Score untrained classes too, by their axioms.")
+    terms: Annotated[list[Annotated[str, Field(max_length=80)]], BeforeValidator(_listed)] = Field(
+        default=[], max_length=MAX_TERMS, description="Report only these classes, trained or not."
+    )
+    reference: bool | None = Field(
+        default=None, description="Whether to blend in homologs. Default: if the service has a pack."
+    )
     translate: bool = Field(default=False, description="The records are coding sequences.")
     genetic_code: int | None = Field(default=None, ge=1, le=99, description="Translate with this NCBI table.")
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(self.aggregate, self.zero_shot, tuple(self.terms), self.reference)
 
     @property
     def table(self) -> int | None:
@@ -75,8 +100,17 @@ class Job(BaseModel):
     )
     ignored_lines: list[str] = Field(description="The first lines of any title above the records.")
     aggregate: Aggregate
+    taxon: Organism | None = Field(description="The one that was named for all its proteins.")
+    forbidden_terms: int = Field(
+        description="Terms removed for their taxon so far, at the default thresholds."
+    )
+    zero_shot: bool
+    terms: list[str]
     genetic_code: int | None
     model: str | None = Field(description="The one model that all of its results come from.")
+    reference: str | None = Field(
+        description="The pack that was blended in. Null for none, or until it starts."
+    )
     restarts: int = Field(description="How often it began again because its model was replaced.")
     created_at: datetime
     started_at: datetime | None
@@ -89,23 +123,21 @@ class Job(BaseModel):
         return self.finished_at is not None
 
 
-class ScoredTerm(BaseModel):
-    go_id: str
-    aspect: Literal["MF", "BP", "CC"]
-    score: float
-    name: str
-
-
 class Protein(Note):
     description: str
     length: int
     status: ProteinStatus
-    terms: list[ScoredTerm] | None = Field(description="Best first. Null unless it is done.")
+    taxon: Organism | None
+    forbidden_terms: int = Field(
+        description="Terms that reached the threshold, and that its taxon cannot have."
+    )
+    terms: list[ExplainedTerm] | None = Field(description="Best first. Null unless it is done.")
 
 
 class ProteinPage(BaseModel):
     status: Status = Field(description="The job's.")
     model: str | None
+    reference: str | None
     total: int
     proteins: list[Protein]
     next_offset: int | None = Field(description="The `offset` of the next page, if there is one.")

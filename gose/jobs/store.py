@@ -19,7 +19,7 @@ JobRow = Row
 _JOBS_WITH_NOTES_KEPT = 256
 
 _kept = sa.or_(jobs.c.expires_at.is_(None), jobs.c.expires_at > NOW)
-_JOBS = sa.select(jobs, models.c.id.label("model_id")).outerjoin(models).where(_kept)
+_JOBS = sa.select(jobs, models.c.id.label("model_id"), models.c.reference).outerjoin(models).where(_kept)
 _FIND = _JOBS.where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
@@ -149,6 +149,10 @@ class Store:
         self._database.drop_old_pages()
 
 
+def pack_of(job: JobRow) -> str | None:
+    return None if job.choices["reference"] is False else job.reference
+
+
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
@@ -176,9 +180,14 @@ def _status(job: JobRow, notes: list[Note]) -> Job:
         workers=job.workers,
         warnings=notes,
         ignored_lines=job.ignored_lines or [],
-        aggregate=job.aggregate,
+        aggregate=job.choices["aggregate"],
+        taxon=job.taxon,
+        forbidden_terms=job.forbidden,
+        zero_shot=job.choices["zero_shot"],
+        terms=job.choices["terms"],
         genetic_code=job.genetic_code,
         model=job.model_id,
+        reference=pack_of(job),
         restarts=job.restarts,
         created_at=moment(job.created_at),
         started_at=job.started_at and moment(job.started_at),

@@ -51,6 +51,7 @@ models = Table(
     Column("id", Text, nullable=False),
     Column("card", Text, nullable=False),
     Column("classes", LargeBinary, nullable=False),
+    Column("reference", Text),  # The id of its pack.
     Column("loaded_at", Double, nullable=False),
 )
 
@@ -78,7 +79,8 @@ jobs = Table(
     Column("api_key", ForeignKey("api_keys.name")),
     Column("idempotency_key", LargeBinary, unique=True),
     Column("fingerprint", LargeBinary),
-    Column("aggregate", Text, nullable=False),
+    Column("choices", _Json, nullable=False),
+    Column("taxon", _Json),  # The id and name of the one that was named for all its proteins.
     Column("genetic_code", Integer),
     Column("deepgoweb", _Json),  # What a DeepGOWeb reply repeats from its request.
     Column("ignored_lines", _Json),
@@ -92,6 +94,7 @@ jobs = Table(
     _count("done"),
     _count("reused"),
     _count("failed"),
+    _count("forbidden"),
     _count("residues"),
     _count("residues_done"),
     _count("service"),  # Residues handed to workers, retries included.
@@ -119,11 +122,31 @@ proteins = Table(
     Column("description", Text, nullable=False),
     Column("sequence", Text, nullable=False),
     Column("verbatim", _Json),
+    Column("taxon", BigInteger),
 )
 noted = or_(
     proteins.c.warnings.is_not(None), proteins.c.skipped.is_not(None), proteins.c.failure.is_not(None)
 )
 Index("ix_proteins_noted", proteins.c.job, proteins.c.position, postgresql_where=noted, sqlite_where=noted)
+
+taxa = Table(
+    "taxa",
+    metadata,
+    _job(primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("lineage", _Json, nullable=False),
+    Column("rules", Integer, nullable=False),
+)
+
+# The GO ids that some of a job's taxa cannot have. Thousands of taxa share a few such sets.
+taxon_rules = Table(
+    "taxon_rules",
+    metadata,
+    _job(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("go_ids", _Json, nullable=False),
+)
 
 results = Table(
     "results",

@@ -32,6 +32,10 @@ class GoClass:
     slims: tuple[str, ...] = ()
     ec_number: str | None = None
 
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return (*self.is_a, *(filler for role, filler in self.relationships if role == "part_of"))
+
     def axioms(self) -> Iterator[Axiom]:
         yield from (SubClassOf(self.id, parent) for parent in self.is_a)
         yield from (SubClassOf(self.id, Some(*link)) for link in self.relationships)
@@ -93,15 +97,49 @@ class GeneOntology:
         """Some classes, with the axioms that name no others."""
         chosen = [self.classes[position] for position in positions]
         kept = {go_class.id for go_class in chosen}
-        return GeneOntology([c.within(kept) for c in chosen], self.release, role_axioms=self.role_axioms)
+        return GeneOntology(
+            [go_class.within(kept) for go_class in chosen],
+            self.release,
+            aliases={old: new for old, new in self.aliases.items() if new in kept},
+            role_axioms=self.role_axioms,
+        )
+
+    def without_roots(self) -> "GeneOntology":
+        return self.subset(np.flatnonzero(~self.is_root))
+
+    def describe(self, position: int) -> str:
+        """A class's axioms in Manchester syntax, with names: its definition, and what else it is under."""
+        c = self.classes[position]
+
+        def joined(parents: Iterable[str], links: Iterable[tuple[str, str]]) -> str:
+            parts = [*(("", name) for name in parents), *((f"{role} some ", name) for role, name in links)]
+            return " and ".join(f"{start}'{self.classes[self.index[n]].name}' ({n})" for start, n in parts)
+
+        others = (
+            [p for p in c.is_a if p not in c.genus],
+            [r for r in c.relationships if r not in c.differentia],
+        )
+        frames = {"EquivalentTo": joined(c.genus, c.differentia), "SubClassOf": joined(*others)}
+        return "; ".join(f"{keyword}: {text}" for keyword, text in frames.items() if text)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
         """`is_a` and `part_of` within an aspect: the links along which annotations and scores rise."""
-        return self._linked(
-            (c, (*c.is_a, *(filler for role, filler in c.relationships if role == "part_of")))
-            for c in self.classes
-        )
+        return self._linked((c, c.parents) for c in self.classes)
+
+    def below(self, go_ids: Iterable[str]) -> NDArray[np.bool_]:
+        """Marks these classes, and all that lead to them by `is_a` and `part_of`, in any aspect."""
+        marked = np.zeros(len(self), dtype=bool)
+        marked[[position for position in map(self.find, go_ids) if position is not None]] = True
+        children, parents = self._all_links
+        while not marked[reached := children[marked[parents]]].all():
+            marked[reached] = True
+        return marked
+
+    @cached_property
+    def _all_links(self) -> NDArray[np.int64]:
+        links = [(i, self.index[p]) for i, c in enumerate(self.classes) for p in c.parents if p in self.index]
+        return np.array(links, dtype=np.int64).reshape(-1, 2).T
 
     @cached_property
     def taxonomy(self) -> Hierarchy:

@@ -87,13 +87,14 @@ def _values(clauses: _Clauses, tag: str) -> tuple[str, ...]:
 
 def _go_class(name: str, aspect: Aspect, clauses: _Clauses) -> GoClass:
     definition = clauses["intersection_of"]
+    genus = tuple(str(c.term) for c in definition if c.typedef is None)
     return GoClass(
         id=name,
         name=" ".join(clauses["name"][0].name.split()) if clauses["name"] else name,
         aspect=aspect,
-        is_a=_values(clauses, "is_a"),
+        is_a=_values(clauses, "is_a") or genus,  # A file that was never classified may state only the genus.
         relationships=tuple((str(c.typedef), str(c.term)) for c in clauses["relationship"]),
-        genus=tuple(str(c.term) for c in definition if c.typedef is None),
+        genus=genus,
         differentia=tuple((str(c.typedef), str(c.term)) for c in definition if c.typedef is not None),
         disjoint_from=_values(clauses, "disjoint_from"),
         slims=tuple(subset for subset in _values(clauses, "subset") if subset.startswith("goslim_")),

@@ -1,4 +1,4 @@
-"""Jobs, their proteins, results and chunks; models, workers and API keys."""
+"""Jobs, their proteins, taxa, results and chunks; models, workers and API keys."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("card", sa.Text, nullable=False),
         sa.Column("classes", sa.LargeBinary, nullable=False),
+        sa.Column("reference", sa.Text),
         sa.Column("loaded_at", sa.Double, nullable=False),
     )
     op.create_table(
@@ -45,14 +46,15 @@ def upgrade() -> None:
         sa.Column("api_key", sa.Text, sa.ForeignKey("api_keys.name")),
         sa.Column("idempotency_key", sa.LargeBinary, unique=True),
         sa.Column("fingerprint", sa.LargeBinary),
-        sa.Column("aggregate", sa.Text, nullable=False),
+        sa.Column("choices", sa.JSON, nullable=False),
+        sa.Column("taxon", sa.JSON),
         sa.Column("genetic_code", sa.Integer),
         sa.Column("deepgoweb", sa.JSON),
         sa.Column("ignored_lines", sa.JSON),
         sa.Column("status", sa.Text, nullable=False),
         sa.Column("error", sa.Text),
         sa.Column("model", sa.Text, sa.ForeignKey("models.key")),
-        *_counts("restarts", "total", "skipped", "warned", "done", "reused", "failed"),
+        *_counts("restarts", "total", "skipped", "warned", "done", "reused", "failed", "forbidden"),
         *_counts("residues", "residues_done", "service", "turn"),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("started_at", sa.Double),
@@ -74,11 +76,28 @@ def upgrade() -> None:
         sa.Column("description", sa.Text, nullable=False),
         sa.Column("sequence", sa.Text, nullable=False),
         sa.Column("verbatim", sa.JSON),
+        sa.Column("taxon", sa.BigInteger),
         sa.PrimaryKeyConstraint("job", "position"),
     )
     noted = sa.text("warnings IS NOT NULL OR skipped IS NOT NULL OR failure IS NOT NULL")
     op.create_index(
         "ix_proteins_noted", "proteins", ["job", "position"], postgresql_where=noted, sqlite_where=noted
+    )
+    op.create_table(
+        "taxa",
+        _job(),
+        sa.Column("id", sa.BigInteger, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("lineage", sa.JSON, nullable=False),
+        sa.Column("rules", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("job", "id"),
+    )
+    op.create_table(
+        "taxon_rules",
+        _job(),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("go_ids", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("job", "number"),
     )
     op.create_table(
         "results",

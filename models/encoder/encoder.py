@@ -1,6 +1,7 @@
 """Turn a stream of sequences into a stream of feature vectors."""
 
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
@@ -76,12 +77,12 @@ class Encoder:
         cls,
         recipe: FeatureRecipe,
         *,
-        name: str | None = None,
+        name: str | os.PathLike[str] | None = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> "Encoder":
-        """The encoder that a bundle was trained on. `name` says where else its weights are."""
-        name = name or recipe.encoder
+        """The encoder that a bundle was trained on. `name` or `GOSE_ENCODER` says where else it is."""
+        name = os.fspath(name or os.environ.get("GOSE_ENCODER") or recipe.encoder)
         revision = recipe.revision if name == recipe.encoder else None
         encoder = cls(name, revision=revision, layers=recipe.layers, device=device, threads=threads)
         if not encoder.recipe.same_features(recipe):

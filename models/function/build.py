@@ -1,34 +1,36 @@
-"""Train the members of an ensemble, choose its thresholds, and save it as a bundle."""
+"""Train the members of an ensemble, tune it, and save it as a bundle."""
 
 import hashlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from gose import __version__
 from gose.card import Card, MemberFacts, TrainingData
 from gose.errors import InputError
+from gose.model_info import ModelInfo
 from gose.models.devices import one_task_per_core
 from gose.models.encoder.encoder import Encoder
-from gose.models.function.bundle import Check, pack, save_bundle, unpack
+from gose.models.function.blend import fit_blend
+from gose.models.function.bundle import pack, save_bundle, unpack
+from gose.models.function.calibration import UNCHANGED
+from gose.models.function.checks import make_checks
 from gose.models.function.dataset import Dataset, LabelledProteins
 from gose.models.function.ensemble import Ensemble
 from gose.models.function.geometry import measure_geometry
 from gose.models.function.losses import AxiomLoss
+from gose.models.function.plausibility import Plausibility
 from gose.models.function.settings import Settings
 from gose.models.function.training import MemberTrainer
-from gose.models.metrics import THRESHOLDS, Curve
-from gose.ontology.go import ASPECTS, Aspect, GeneOntology
-
-_UNVALIDATED_THRESHOLD = 0.5
-_CHECK_LENGTHS = (40, 250, 1100)  # The last needs two windows.
-_SCORES_PER_CHECK = 20
+from gose.models.function.tuning import tune
+from gose.ontology.go import GeneOntology
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def train_bundle(
     folder: Path,
     training: LabelledProteins,
     validation: list[LabelledProteins],
+    decoys: NDArray[np.float32],
     ontology: GeneOntology,
     encoder: Encoder,
     settings: Settings,
@@ -74,16 +77,15 @@ def train_bundle(
     prefix = checkpoints / _fingerprint([training, *validation], data.ontology, settings)
     members = _train_members(data, axiom_loss, settings, encoder, prefix, reporter)
 
+    plausibility = Plausibility(encoder.recipe.width)
+    if len(decoys):
+        with one_task_per_core(1) as pool:
+            pool.submit(plausibility.fit, data.inputs, data.whitening(torch.from_numpy(decoys))).result()
+    else:
+        reporter.note("With so few proteins, the model cannot learn to tell them from random sequences.")
+
     # Everything below is measured on the weights as they are stored.
-    packed = pack(Ensemble.name_weights(data.whitening, [member.weights for member in members]))
-    ensemble = Ensemble(unpack(packed), data.ontology.hierarchy)
-    curves = {}
-    for proteins, held in zip(validation, data.validation, strict=True):
-        blocks = np.array_split(proteins.features, len(proteins) // 256 + 1)
-        scores = np.concatenate([ensemble.scores(block).round(3) for block in blocks])
-        curves[proteins.name] = held.truth.curves(held.widen(scores))
-    chosen = _choose_thresholds(list(curves.values()))
-    trained_aspects = [ASPECTS[code] for code in np.unique(data.ontology.aspects)]
+    packed = pack(Ensemble.name_weights(data.whitening, plausibility, [member.weights for member in members]))
     card = Card(
         name=name,
         gose_version=__version__,
@@ -92,23 +94,29 @@ def train_bundle(
         training_data=origin,
         settings=settings.model_dump(),
         roles=tuple(axiom_loss.axioms.roles),
-        members=tuple(
-            MemberFacts(
-                best_epoch=trained.best_epoch,
-                validation_fmax=round(trained.validation_fmax, 4),
-                geometry=measure_geometry(stored, data.ontology),  # type: ignore[arg-type]
-            )
-            for trained, stored in zip(members, ensemble.members, strict=True)
-        ),
-        thresholds={
-            a: round(THRESHOLDS[chosen[a]], 2) if a in chosen else _UNVALIDATED_THRESHOLD
-            for a in trained_aspects
-        },
-        accuracy={
-            n: {a: _summary(c, chosen[a]) for a, c in by_aspect.items()} for n, by_aspect in curves.items()
-        },
+        clades=data.clades.clades,
+        members=(),
+        calibration=UNCHANGED,
+        blend=fit_blend((), ontology),
+        thresholds={},
+        accuracy={},
     )
-    return save_bundle(folder, card, data.ontology, packed, _checks(ensemble, encoder, data.ontology))
+    live = np.flatnonzero(~ontology.is_root)
+    counts = training.labels.sum(axis=0)[live]
+    model = ModelInfo(card, ontology.without_roots(), live.searchsorted(data.columns), counts)
+    ensemble = Ensemble(unpack(packed), model)
+    facts = tuple(
+        MemberFacts(
+            best_epoch=trained.best_epoch,
+            validation_fmax=round(trained.validation_fmax, 4),
+            geometry=measure_geometry(stored, data.ontology),  # type: ignore[arg-type]
+        )
+        for trained, stored in zip(members, ensemble.members, strict=True)
+    )
+    model = replace(model, card=card.model_copy(update={"members": facts}))
+    reporter.note("Calibrating on the validation proteins.")
+    model = tune(model, ensemble, training, validation, ontology, encoder.threads, reporter.note)
+    return save_bundle(folder, model, packed, make_checks(ensemble, model, encoder)).card
 
 
 def _train_members(
@@ -159,35 +167,6 @@ def _fingerprint(sets: list[LabelledProteins], ontology: GeneOntology, settings:
     for proteins in sets:
         for array in (proteins.features, proteins.labels.indptr, proteins.labels.sorted_indices().indices):
             digest.update(np.ascontiguousarray(array).data)
+        taxa = [taxon and (taxon.lineage, len(taxon.forbidden)) for taxon in proteins.taxa]
+        digest.update(repr(taxa).encode())
     return digest.hexdigest()[:16]
-
-
-def _choose_thresholds(curves: list[dict[Aspect, Curve]]) -> dict[Aspect, int]:
-    """For each aspect, the position of the threshold with the best mean F over the validation sets."""
-    f_scores = {aspect: [c[aspect].f for c in curves if aspect in c] for aspect in ASPECTS}
-    return {aspect: int(np.mean(f, axis=0).argmax()) for aspect, f in f_scores.items() if f}
-
-
-def _summary(curve: Curve, chosen: int) -> dict[str, float]:
-    values = {
-        "fmax": curve.f.max(),
-        "aupr": curve.aupr,
-        "precision_at_default": curve.precision[chosen],
-        "recall_at_default": curve.recall[chosen],
-    }
-    return {measure: round(float(value), 4) for measure, value in values.items()}
-
-
-def _checks(ensemble: Ensemble, encoder: Encoder, ontology: GeneOntology) -> list[Check]:
-    """Random sequences, each with the scores nearest to 0.5, which an error would move the most."""
-    random = np.random.default_rng(0)
-    sequences = ["M" + "".join(random.choice(list("ACDEFGHIKLMNPQRSTVWY"), n - 1)) for n in _CHECK_LENGTHS]
-    checks = []
-    for sequence, scores in zip(
-        sequences, ensemble.scores(np.stack(list(encoder.embed(sequences)))), strict=True
-    ):
-        classes = np.sort(np.abs(scores - 0.5).argsort(kind="stable")[:_SCORES_PER_CHECK])
-        checks.append(
-            Check(sequence=sequence, scores={ontology.classes[c].id: round(scores[c], 5) for c in classes})
-        )
-    return checks

@@ -4,31 +4,24 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import safetensors.torch
 import torch
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from gose.card import FORMAT_VERSION, Card
-from gose.errors import ModelError
+from gose.errors import InputError, ModelError
 from gose.formats.streams import replacing, write_text
+from gose.model_info import ModelInfo
+from gose.models.function.checks import Check
 from gose.models.function.ensemble import Ensemble
-from gose.ontology.go import Aspect, GeneOntology
-from gose.ontology.stored import dump_classes, load_classes
-from gose.prediction import ModelInfo
+from gose.ontology.go import Aspect
 
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "default"
 CARD, CLASSES, WEIGHTS, CHECKS = "card.json", "classes.json.gz", "weights.safetensors", "checks.json"
-
-
-class Check(BaseModel):
-    """A sequence, and some of the scores that it got when the bundle was made."""
-
-    sequence: str
-    scores: dict[str, float]
 
 
 _CHECK_LIST = TypeAdapter(list[Check])
@@ -37,6 +30,7 @@ _CHECK_LIST = TypeAdapter(list[Check])
 @dataclass(frozen=True)
 class Bundle:
     info: ModelInfo
+    packed: dict[str, Tensor]  # The weights as they are stored.
     ensemble: Ensemble
     checks: list[Check]
 
@@ -51,6 +45,8 @@ def read_card(folder: Path) -> Card:
         fields = json.loads((folder / CARD).read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
             raise ModelError(f"The model in {folder} was made by a later gose. Upgrade gose to use it.")
+        if fields["format_version"] < FORMAT_VERSION:
+            raise ModelError(f"The model in {folder} was made before gose's first release. Train it again.")
         return Card.model_validate(fields)
     except (FileNotFoundError, NotADirectoryError):
         raise ModelError(
@@ -60,35 +56,45 @@ def read_card(folder: Path) -> Card:
         raise ModelError(f"{folder / CARD} is damaged. Copy the bundle again.\n{error}") from None
 
 
-def load_bundle(folder: Path) -> Bundle:
+def read_info(folder: Path) -> ModelInfo:
     card = read_card(folder)
-
-    def verified(name: str) -> bytes:
-        content = (folder / name).read_bytes() if (folder / name).is_file() else b""
-        if hashlib.sha256(content).hexdigest() != card.checksums.get(name):
-            raise ModelError(f"{folder / name} is missing or does not match its card. Copy the bundle again.")
-        return content
-
-    ontology = load_classes(verified(CLASSES), card.go_release)
-    ensemble = Ensemble(unpack(safetensors.torch.load(verified(WEIGHTS))), ontology.hierarchy)
-    return Bundle(ModelInfo(card, ontology), ensemble, _CHECK_LIST.validate_json(verified(CHECKS)))
+    return ModelInfo.load(card, _verified(folder / CLASSES, card))
 
 
-def save_bundle(
-    folder: Path, card: Card, ontology: GeneOntology, packed: dict[str, Tensor], checks: list[Check]
-) -> Card:
-    """Returns the card with its checksums. It is written last, so a folder with a card is whole."""
+def load_bundle(folder: Path) -> Bundle:
+    info = read_info(folder)
+    packed = safetensors.torch.load(_verified(folder / WEIGHTS, info.card))
+    checks = _CHECK_LIST.validate_json(_verified(folder / CHECKS, info.card))
+    return Bundle(info, packed, Ensemble(unpack(packed), info), checks)
+
+
+def _verified(file: Path, card: Card) -> bytes:
+    content = file.read_bytes() if file.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != card.checksums.get(file.name):
+        raise ModelError(f"{file} is missing or does not match its card. Copy the bundle again.")
+    return content
+
+
+def check_unused(folder: Path) -> None:
+    if (folder / CARD).exists():
+        raise InputError(f"{folder} already holds a model. Choose another folder, or empty this one.")
+
+
+def save_bundle(folder: Path, model: ModelInfo, packed: dict[str, Tensor], checks: list[Check]) -> ModelInfo:
+    """Returns the model with its checksums. The card is written last, so a folder with a card is whole."""
     files = {
-        CLASSES: dump_classes(ontology),
+        CLASSES: model.dump_classes(),
         WEIGHTS: safetensors.torch.save(packed),
         CHECKS: _CHECK_LIST.dump_json(checks, indent=1) + b"\n",
     }
-    card = card.model_copy(update={"checksums": {n: hashlib.sha256(c).hexdigest() for n, c in files.items()}})
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    card = model.card.model_copy(update={"checksums": checksums})
+    folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         with replacing(folder / name) as file:
             file.write(content)
     _write_card(folder, card)
-    return card
+    return replace(model, card=card)
 
 
 def add_accuracy(folder: Path, data_set: str, figures: dict[Aspect, dict[str, float]]) -> None:

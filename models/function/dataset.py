@@ -9,10 +9,13 @@ from scipy import sparse
 from torch import Tensor
 
 from gose.errors import InputError
+from gose.formats.fasta import Record
 from gose.models.evaluation import GroundTruth
+from gose.models.function.clades import Clades
 from gose.models.function.whitening import Whitening
 from gose.models.metrics import THRESHOLDS
 from gose.ontology.go import ASPECTS, GeneOntology
+from gose.taxa.taxon import Taxon
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,18 @@ class LabelledProteins:
     name: str
     features: NDArray[np.float32]  # (proteins, features)
     labels: sparse.csr_array  # (proteins, all classes of the ontology), propagated
+    records: list[Record]  # With no sequence, where only features were given.
 
     def __len__(self) -> int:
         return len(self.features)
+
+    @property
+    def taxa(self) -> list[Taxon | None]:
+        return [record.taxon for record in self.records]
+
+    def chosen(self, rows: NDArray[np.int64], name: str | None = None) -> "LabelledProteins":
+        records = [self.records[row] for row in rows]
+        return LabelledProteins(name or self.name, self.features[rows], self.labels[rows], records)
 
 
 class Validation:
@@ -59,7 +71,7 @@ class Dataset:
                 "Give more proteins, or lower --min-proteins."
             )
         columns = columns[np.argsort(whole.aspects[columns], kind="stable")]
-        self.ontology = whole.subset(columns)
+        self.columns, self.ontology = columns, whole.subset(columns)
         self.counts: NDArray[np.int64] = counts[columns]
         # A block of (proteins, classes) for each aspect.
         self.labels = [
@@ -67,9 +79,17 @@ class Dataset:
         ]
         self.whitening = Whitening.fit(torch.from_numpy(training.features), whitening)
         self.inputs: Tensor = self.whitening(torch.from_numpy(training.features))
+        self.clades = Clades.common_in(training.taxa)
+        self.clade_rows = self.clades.rows(training.taxa)
+        # Row `constraint_rows[p]` of `forbidden` marks the classes that protein p's organism cannot have.
+        sets: dict[frozenset[str], int] = {}
+        self.constraint_rows = np.array(
+            [sets.setdefault(t.forbidden if t else frozenset(), len(sets)) for t in training.taxa]
+        )
+        self.forbidden = torch.from_numpy(np.stack([whole.below(go_ids)[columns] for go_ids in sets])).float()
         self.validation = [
             Validation(
-                self.whitening(torch.from_numpy(v.features)),
+                self.clades.join(self.whitening(torch.from_numpy(v.features)), self.clades.rows(v.taxa)),
                 GroundTruth(v.labels, whole),
                 columns,
                 len(whole),

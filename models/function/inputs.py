@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gose.errors import InputError
 from gose.formats.annotations import Annotations
-from gose.formats.fasta import FastaFile, accession
+from gose.formats.fasta import Record
 from gose.models.encoder.encoder import Encoder
 from gose.models.encoder.store import read_features, read_recipe
 from gose.models.evaluation import label_matrix
@@ -21,23 +21,6 @@ Features = Mapping[str, NDArray[np.float32]]
 _HELD_OUT_SHARE, _HELD_OUT_MOST = 0.1, 3000
 # Features stored in 16 bits are off by about 0.1% of their length. Another encoder's, by about 100%.
 _FEATURE_TOLERANCE = 0.02
-
-
-def read_sequences(files: Sequence[Path], wanted: Collection[str], note: Note) -> dict[str, str]:
-    """The sequences of the wanted proteins. A UniProt header also answers to its accession."""
-    sequences: dict[str, str] = {}
-    for file in files:
-        with FastaFile(file) as records:
-            for record in records:
-                stated = record.original_id or record.id
-                for name in filter(wanted.__contains__, dict.fromkeys((stated, accession(stated)))):
-                    if record.skipped:
-                        note(f"{file}: skipped {name}: {record.skipped}.")
-                    elif sequences.setdefault(name, record.sequence) != record.sequence:
-                        raise InputError(
-                            f"{file} gives {name} a second, different sequence. Keep one of them."
-                        )
-    return sequences
 
 
 def stored_features(
@@ -63,7 +46,12 @@ def stored_features(
 
 
 def labelled(
-    name: str, annotations: Annotations, features: Features, ontology: GeneOntology, note: Note
+    name: str,
+    annotations: Annotations,
+    features: Features,
+    records: Mapping[str, Record],
+    ontology: GeneOntology,
+    note: Note,
 ) -> LabelledProteins:
     """The proteins that have both features and a GO class. All that is left out is reported."""
     for reason, count in annotations.dropped.items():
@@ -81,14 +69,16 @@ def labelled(
         raise InputError(
             f"No protein of {name} has both a sequence and a GO class. Check that the ids agree."
         )
-    return LabelledProteins(name, np.stack([features[proteins[row]] for row in kept]), labels[kept])
+    names = [proteins[row] for row in kept]
+    vectors = np.stack([features[protein] for protein in names])
+    return LabelledProteins(name, vectors, labels[kept], [records.get(n, Record(n)) for n in names])
 
 
 def hold_out(proteins: LabelledProteins, seed: int) -> LabelledProteins:
     """A random tenth, to validate on."""
     size = min(max(int(len(proteins) * _HELD_OUT_SHARE), 1), _HELD_OUT_MOST)
     rows = np.sort(np.random.default_rng(seed).choice(len(proteins), size, replace=False))
-    return LabelledProteins("held_out", proteins.features[rows], proteins.labels[rows])
+    return proteins.chosen(rows, "held_out")
 
 
 def without(training: LabelledProteins, validation: Sequence[LabelledProteins]) -> LabelledProteins:
@@ -99,4 +89,4 @@ def without(training: LabelledProteins, validation: Sequence[LabelledProteins]) 
         raise InputError(
             "Every training protein is also a validation protein. Give more, or other, proteins."
         )
-    return LabelledProteins(training.name, training.features[rows], training.labels[rows])
+    return training.chosen(rows)

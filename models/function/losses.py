@@ -20,17 +20,22 @@ _NEGATIVE_MARGIN = 1.0
 
 
 def annotation_gradients(
-    member: Member, proteins: Tensor, labels: list[sparse.csr_array], f1_weight: float
+    member: Member, proteins: Tensor, labels: list[sparse.csr_array], f1_weight: float, penalties: Tensor
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Each aspect's logits, and the gradient of the loss at them. `labels` has a block for each aspect.
 
     A protein's loss in an aspect is balance · Σ cross-entropy − f1_weight · 2Σpy / (Σp + Σy).
+    `penalties` is (proteins, classes): a further weight on −log(1 − p), for classes that cannot be true.
     Its gradient is written out, because autograd would make a dozen passes over every class.
     """
     counts = [block.shape[1] for block in labels]
     blocks = [*counts, len(member.centres) - sum(counts)]  # Fresh classes come last, and score nothing.
-    for block, centres, radii in zip(
-        labels, member.centres.split(blocks), member.radii.split(blocks), strict=False
+    for block, centres, radii, penalty in zip(
+        labels,
+        member.centres.split(blocks),
+        member.radii.split(blocks),
+        penalties.split(counts, dim=1),
+        strict=False,
     ):
         # No annotation in an aspect means that nobody looked, not that there is no function.
         studied = np.flatnonzero(np.diff(block.indptr))
@@ -45,7 +50,8 @@ def annotation_gradients(
         sizes = scores.sum(dim=1) + rows.bincount(minlength=len(studied))
         reward = 2 * f1_weight / len(proteins) / sizes  # For each unit of score on a true class.
         cost = (reward * torch.zeros_like(sizes).index_add_(0, rows, hits) / sizes)[:, None]  # On any class.
-        gradient = torch.addcmul(balance + cost, scores, cost, value=-1).mul_(scores)
+        gradient = torch.addcmul(balance + cost, scores, cost, value=-1)
+        gradient.add_(penalty[studied], alpha=1 / len(proteins)).mul_(scores)
         gradient[rows, columns] -= balance + reward[rows] * hits * (1 - hits)
         yield logits, gradient
 

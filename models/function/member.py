@@ -50,8 +50,8 @@ class Member(nn.Module):
         return pad(self.last(hidden) / CENTRE_SCALE, (0, 1), value=1.0)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """The truth of "protein has function C" for every class C: (proteins, classes)."""
-        return class_logits(self.project(inputs), self.centres, self.radii, self.has_function).sigmoid()
+        """The logit of "protein has function C" for every class C: (proteins, classes)."""
+        return class_logits(self.project(inputs), self.centres, self.radii, self.has_function)
 
 
 def class_logits(proteins: Tensor, centres: Tensor, radii: Tensor, has_function: Tensor) -> Tensor:

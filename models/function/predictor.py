@@ -1,8 +1,9 @@
-"""The one way from sequences to GO terms, for the command line and for Python."""
+"""The one way from sequences to GO terms, for the command line, for Python and for the workers."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice, tee
 
 import numpy as np
@@ -14,36 +15,54 @@ from gose.formats.streams import Source
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.encoder import Encoder, OnProgress
 from gose.models.function.bundle import bundle_folder, load_bundle
+from gose.models.function.checks import largest_difference
 from gose.models.function.ensemble import check_aggregate
-from gose.prediction import Prediction
+from gose.models.function.scorer import Scorer
+from gose.prediction import Choices, Homolog, Prediction
+from gose.reference.pack import Pack, pack_folder
+from gose.taxa.data import TaxonData
+
+Folder = str | os.PathLike[str]
 
 _BATCH = 32
+_SEARCHED_AT_ONCE = 1024  # A search has a fixed cost, of about two proteins' embeddings.
 CHECK_TOLERANCE = 0.005  # Processors and GPUs round differently, but by far less.
 
 
 class Predictor:
     """Predicts GO functions with a model bundle. Loading takes seconds, so keep one and reuse it.
 
-    `model` is a bundle's folder. `encoder` is a folder with the ESM2 weights, which are otherwise
-    downloaded once. They default to `GOSE_MODEL` and `GOSE_ENCODER`.
+    The arguments are the options of `gose predict`. `reference` is a pack's folder, or False for none.
+    `taxon` holds for every protein. Without it, each protein's `OX=` does.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | None = None,
+        model: Folder | None = None,
         *,
         aggregate: str = "mean",
-        encoder: str | os.PathLike[str] | None = None,
+        zero_shot: bool = False,
+        terms: Iterable[str] | str = (),
+        reference: Folder | bool | None = None,
+        taxon: int | str | None = None,
+        taxon_data: Folder | TaxonData | None = None,
+        encoder: Folder | None = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
         check_aggregate(aggregate)
-        self.aggregate = aggregate
+        self._taxa = taxon_data if isinstance(taxon_data, TaxonData) else TaxonData(taxon_data)
+        self.taxon = None if taxon is None else self._taxa.find(taxon)
         self._bundle = load_bundle(bundle_folder(model))
-        self.model = self._bundle.info
-        name = os.fspath(encoder or os.environ.get("GOSE_ENCODER", ""))
+        folder = pack_folder(reference)
+        self.pack = Pack(folder, self._bundle.info.ontology, threads) if folder else None
+        self.model = replace(self._bundle.info, reference=self.pack.card.id if self.pack else None)
+        self.choices = Choices(
+            aggregate, zero_shot, self.model.live_ids([terms] if isinstance(terms, str) else terms)
+        )
+        self._scorer = Scorer(self.model, self._bundle.ensemble)
         self.encoder = Encoder.from_recipe(
-            self.model.card.features, name=name, device=device, threads=threads
+            self.model.card.features, name=encoder, device=device, threads=threads
         )
 
     def predict(self, sequences: Mapping[str, str] | Iterable[str] | str) -> list[Prediction]:
@@ -72,36 +91,45 @@ class Predictor:
         on_progress: OnProgress | None = None,
     ) -> Generator[Prediction, None, None]:
         """A skipped record comes back too, with no scores."""
-        records, ahead = tee(records)
+        records, ahead = tee(self._taxa.assign(record, self.taxon) for record in records)
         features = self.encoder.embed((r.sequence for r in ahead if not r.skipped), cache, on_progress)
         with closing(features):
-            yield from self.predict_features(records, features, self.aggregate)
+            yield from self.predict_features(records, features, self.choices)
 
     def predict_features(
-        self, records: Iterator[Record], features: Iterator[NDArray[np.float32]], aggregate: str
+        self, records: Iterator[Record], features: Iterator[NDArray[np.float32]], choices: Choices
     ) -> Iterator[Prediction]:
         """All that follows the encoder. `features` has a vector for each record that was not skipped."""
-        while batch := list(islice(records, _BATCH)):
-            vectors = [next(features) for record in batch if not record.skipped]
-            scores = iter(self._bundle.ensemble.scores(np.stack(vectors), aggregate) if vectors else ())
-            for record in batch:
-                yield Prediction.from_scores(record, self.model, None if record.skipped else next(scores))
+        pack = None if choices.reference is False else self.pack
+        while block := list(islice(records, _SEARCHED_AT_ONCE if pack else _BATCH)):
+            sequences = [record.sequence for record in block if not record.skipped]
+            homologs = iter(pack.search(sequences) if pack else [()] * len(sequences))
+            for start in range(0, len(block), _BATCH):
+                yield from self._scored(block[start : start + _BATCH], features, homologs, choices)
+
+    def _scored(
+        self,
+        batch: Sequence[Record],
+        features: Iterator[NDArray[np.float32]],
+        homologs: Iterator[tuple[Homolog, ...]],
+        choices: Choices,
+    ) -> Iterator[Prediction]:
+        usable = [record for record in batch if not record.skipped]
+        vectors, hits = np.array(list(islice(features, len(usable)))), list(islice(homologs, len(usable)))
+        scored = self._scorer.predict(usable, vectors, hits, choices)
+        return (Prediction(record, self.model) if record.skipped else next(scored) for record in batch)
 
     def check(self) -> float:
         """The largest difference between the bundle's stored scores and those computed here.
 
-        Raises `ModelError` if it is more than rounding explains.
+        Raises `ModelError` if it is more than rounding explains, and `PackError` if a search fails.
         """
-        checks = self._bundle.checks
-        scores = self._bundle.ensemble.scores(np.stack(list(self.encoder.embed(c.sequence for c in checks))))
-        index = self.model.ontology.index
-        pairs = [
-            (row[index[i]], s) for c, row in zip(checks, scores, strict=True) for i, s in c.scores.items()
-        ]
-        difference = float(np.abs(np.diff(pairs)).max())
+        difference = largest_difference(self._bundle.checks, self._bundle.ensemble, self.model, self.encoder)
         if not difference <= CHECK_TOLERANCE:
             raise ModelError(
                 f"{self.model.id} on {self.encoder.device} is within {difference:.5f} of its stored scores, "
                 f"but {CHECK_TOLERANCE} is the limit. Try --device cpu, or reinstall PyTorch."
             )
+        if self.pack:
+            self.pack.search([self._bundle.checks[0].sequence])
         return difference

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from gose.formats.streams import replacing
@@ -16,6 +17,7 @@ from gose.models.function.member import CENTRE_SCALE, Member
 from gose.models.function.settings import Settings
 
 _WARM_UP = 0.15
+_WIDENED, _WIDEST_STEP = 0.15, 8
 _FEWEST_STEPS, _SMALLEST_BATCH = 32, 8
 
 
@@ -29,7 +31,7 @@ class MemberTrainer:
         self._seed = (settings.seed, number)
         axioms = axiom_loss.axioms
         self.member = Member(
-            features=data.inputs.shape[1],
+            features=data.inputs.shape[1] + len(data.clades),
             width=settings.width,
             dimension=settings.dimension,
             classes=len(axioms.classes),
@@ -43,6 +45,7 @@ class MemberTrainer:
         )
         self.member.initialise(torch.from_numpy(counts / len(data)), generator)
         self.member.to(device)
+        self._penalties = data.forbidden.to(device) * settings.taxon_weight
         self._optimiser = self._make_optimiser()
         self.history: list[float] = []  # Validation Fmax after each epoch.
         self._best_weights: dict[str, Tensor] = {}
@@ -84,12 +87,13 @@ class MemberTrainer:
             )
             for group in self._optimiser.param_groups:
                 group["lr"] = rate * group["pace"]
-            inputs = _dropout(self._data.inputs[rows].to(self._device), settings.input_dropout, random)
+            inputs = self._noisy_inputs(rows, random).to(self._device)
+            penalties = self._penalties[self._data.constraint_rows[rows]]
             proteins = member.project(inputs, partial(_dropout, rate=settings.dropout, random=random))
             labels = [block[rows] for block in self._data.labels]
             terms = [
                 (self._axiom_loss(member, random), proteins.new_tensor(settings.axiom_weight)),
-                *annotation_gradients(member, proteins, labels, settings.f1_weight),
+                *annotation_gradients(member, proteins, labels, settings.f1_weight, penalties),
             ]
             self._optimiser.zero_grad()
             torch.autograd.backward([value for value, _ in terms], [gradient for _, gradient in terms])
@@ -99,14 +103,29 @@ class MemberTrainer:
         if self.best_epoch == len(self.history):
             self._best_weights = {name: value.cpu().clone() for name, value in member.state_dict().items()}
 
+    def _noisy_inputs(self, rows: NDArray[np.int64], random: np.random.Generator) -> Tensor:
+        """Part of another protein is added to each: noise in the directions in which proteins vary."""
+        data, settings = self._data, self._settings
+        features = _dropout(data.inputs[rows], settings.input_dropout, random)
+        others = data.inputs[random.integers(len(data), size=len(rows))]
+        shares = torch.from_numpy(random.random((len(rows), 1), dtype=np.float32)) * settings.protein_noise
+        return data.clades.join(features + shares * others, self._blurred(data.clade_rows[rows], random))
+
+    def _blurred(self, clades: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.int64]:
+        """Users often name no organism, or only a wide clade. So training hides some, and widens others."""
+        draws = random.random(len(clades))
+        steps = random.integers(1, _WIDEST_STEP + 1, len(clades)) * (draws > 1 - _WIDENED)
+        for step in range(_WIDEST_STEP):
+            clades = np.where(steps > step, self._data.clades.parents[clades], clades)
+        return np.where(draws < self._settings.taxon_dropout, 0, clades)
+
     @torch.no_grad()
     def _validate(self) -> float:
         """Fmax, averaged over aspects and validation sets."""
         fmaxes = []
         for validation in self._data.validation:
-            scores = (
-                self.member(validation.inputs.to(self._device))[:, : len(self._data.ontology)].cpu().numpy()
-            )
+            logits = self.member(validation.inputs.to(self._device))[:, : len(self._data.ontology)]
+            scores = logits.sigmoid().cpu().numpy()
             curves = validation.truth.curves(
                 validation.widen(self._data.ontology.hierarchy.propagate(scores))
             )

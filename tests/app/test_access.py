@@ -89,7 +89,7 @@ def test_the_model_and_the_metrics(api):
     rig.finish(rig.claim(100))
     http.get(f"{JOBS}/{job}"), http.get(f"/{job}")
     model = http.get("/api/v1/model").json()
-    assert (model["id"], model["limits"]["max_proteins"]) == ("small-01234567", 200_000)
+    assert (model["id"], model["limits"]["max_proteins"]) == ("small-84d89877", 200_000)
     text = http.get("/metrics").text
     samples = {
         (s.name, *s.labels.values()): s.value for f in text_string_to_metric_families(text) for s in f.samples

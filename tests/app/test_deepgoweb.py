@@ -32,7 +32,7 @@ def test_the_reply_has_deepgowebs_shape(http):
     first, second = reply.pop("predictions")
     assert reply == {
         "uuid": reply["uuid"],
-        "version": "small-01234567",
+        "version": "small-84d89877",
         "data_format": "fasta",
         "threshold": 0.3,
     }
@@ -62,7 +62,7 @@ def test_what_real_clients_send(http):
     expected = [(None, ONE), (None, TWO)]
     assert sent(data=lines) == sent(f"{CREATE}/", json=lines | {"version": "latest"}) == expected
     assert sent(files={name: (None, value) for name, value in lines.items()}) == expected
-    assert sent(json={"data_format": "fasta", "data": ONE, "version": "small-01234567"}) == [("", ONE)]
+    assert sent(json={"data_format": "fasta", "data": ONE, "version": "small-84d89877"}) == [("", ONE)]
     cut_anywhere = f"{ONE}\n>b\n{TWO.lower()}\n>c"
     assert sent(data={"data_format": "fasta", "data": cut_anywhere}) == [
         ("", ONE),

@@ -5,6 +5,8 @@ from gose.formats.genes import read_gene_map
 from gose.formats.gff3 import Gff3
 from gose.formats.writers import FORMATS, Options
 from gose.jobs.packing import unpack
+from gose.prediction import Prediction
+from gose.taxa.data import TaxonData
 from rig import JOBS, fasta, scorer
 from support import stream
 
@@ -18,7 +20,10 @@ def written(name, genes=None, **options):
     """By the writers alone, with no database between."""
     model = scorer().model
     with FastaFile.from_text(TEXT) as records:
-        predictions = [unpack(b"" if r.skipped else scorer().scores(r.sequence), r, model) for r in records]
+        predictions = [
+            Prediction(r, model) if r.skipped else unpack(scorer().scores(r.sequence), r, model)
+            for r in map(TaxonData().assign, records)
+        ]
     gene_map = genes and read_gene_map(stream(genes), records.ids)
     return "".join(FORMATS[name].write(predictions, Options(model, **options), gene_map))
 
@@ -33,10 +38,10 @@ def done(api):
 
 def test_every_format_is_what_its_writer_gives(done):
     http, url = done
-    for name in set(FORMATS) - {"gff3"}:
+    for name in set(FORMATS) - {"gff3", "gaf"}:
         for options in ({}, {"threshold": 0.001, "ancestors": True}, {"threshold": 0.8}):
-            response = http.get(url, params={"format": name.upper(), "taxon": 7, **options})
-            assert response.text == written(name, taxon=7, **options), (name, options)
+            response = http.get(url, params={"format": name.upper(), **options})
+            assert response.text == written(name, **options), (name, options)
     assert http.get(f"{url}?format=&threshold=").text == written("tsv")
     assert written("tsv").count("\n") > 5 and "'=p0\t" in written("tsv")
     assert http.get(url).headers["Content-Disposition"] == 'attachment; filename="my_run_X_y.tsv"'
@@ -54,7 +59,7 @@ def test_your_own_gff3_and_genes_are_posted(done):
 def test_a_download_that_would_fail_is_refused_before_it_starts(done):
     http, url = done
     for query, cause in (
-        ("format=gaf", "p1 has no OX="),
+        ("format=gaf", "p1 has no id after OX="),
         ("format=gff3", "POST"),
         ("format=deepgo2", "deepgo2-mf"),
         ("format=xls", "not a format"),

@@ -3,13 +3,14 @@
 import gzip
 import io
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 from cafaeval.evaluation import cafa_eval
 
-from gose.cli.outputs import plan_outputs
+from gose.cli.outputs import plan_run
 from gose.errors import InputError
 from gose.formats.writers import FORMATS, Options
 from gose.models.function.bundle import DEFAULT_BUNDLE
@@ -17,6 +18,7 @@ from support import (
     EXAMPLES,
     GOSE,
     SMALL_GO,
+    SMALL_TAXA,
     gose,
     has_cached_features,
     kill_when,
@@ -67,8 +69,23 @@ def test_the_summary_accounts_for_every_record(run, predictor):
     assert "Not found in in.gff: 4 ids" in notes
     assert "6 records in" in notes
     assert "5 with terms" in notes
+    assert "takes it for a random sequence, so its scores were lowered (odd)" in notes
     assert "0 with none above the threshold, 1 skipped" in notes
-    assert f"{predictor.model.id}, GO release {predictor.model.card.go_release}" in notes
+    assert f"{predictor.model.id}, no reference pack, GO release {predictor.model.card.go_release}" in notes
+
+
+def test_a_taxon_removes_the_forbidden_terms_with_their_descendants_and_says_how_many(run, predictor):
+    def reported(*more):
+        done = gose("predict", "in.fa", "--cache", "cache", "--ancestors", "--taxon", *more, cwd=run[0])
+        return {tuple(line.split("\t")[:2]) for line in done.stdout.splitlines()}, done.stderr
+
+    shutil.copytree(SMALL_TAXA, lenient := run[0] / "lenient")
+    (lenient / "never_in_taxon.tsv").write_text("GO:0005737\tNCBITaxon:2\n")
+    (every, _), (allowed, notes) = reported("quercus robur", "--taxon-data", lenient), reported("38942")
+    go = predictor.model.ontology
+    assert allowed < every and {"GO:0005737", "GO:0005829"} <= {go_id for _, go_id in every - allowed}
+    assert all(go.below(["GO:0005737"])[go.index[go_id]] for _, go_id in every - allowed)
+    assert int(re.search(r"Removed (\d+) terms.* Quercus robur", notes)[1]) >= len(every - allowed)
 
 
 def test_cafaeval_reads_the_cafa_file(run, tmp_path):
@@ -128,6 +145,8 @@ def test_a_reader_that_stops_early_is_no_error(run):
         ([EXAMPLES, "--format", "gff3"], "--gff"),
         ([EXAMPLES, "--genetic-code", 7], "no genetic code 7"),
         ([EXAMPLES, "--threshold", "nan"], "between 0 and 1"),
+        ([EXAMPLES, "--taxon", "unicorn"], "not in the taxon data"),
+        ([EXAMPLES, "--reference", "."], "not a reference pack"),
         ([EXAMPLES, "--model", "."], "not a model bundle"),
     ],
 )
@@ -144,12 +163,13 @@ def test_outputs_that_would_fail_or_destroy_an_input_are_refused_first(tmp_path)
         (tmp_path / "a", None, [f"gmt={tmp_path}/a"], "already an input or an output"),
         (tmp_path / "absent" / "a", None, [], "does not exist"),
         (tmp_path, None, [], "is a folder"),
-        (None, "deepgo2", [], "three files"),
         (None, "xlsx", [], "not a format"),
         (None, None, ["gmt"], "FORMAT=FILE"),
     ]:
         with pytest.raises(InputError, match=message):
-            plan_outputs(path, name, also, [fasta])
+            plan_run(str(fasta), path, name, also, None)
+    with pytest.raises(InputError, match="three files"):
+        plan_run("-", None, "deepgo2", [], None)
 
 
 def test_check_passes_and_can_fail(tmp_path):

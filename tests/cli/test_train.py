@@ -126,7 +126,7 @@ def test_a_model_is_never_trained_over(trained, data, features):
         ("card.json", lambda content: content[:50], "damaged"),
         (
             "card.json",
-            lambda content: content.replace(b'"format_version": 1', b'"format_version": 99'),
+            lambda content: content.replace(b'"format_version": 2', b'"format_version": 99'),
             "later gose",
         ),
     ],

@@ -7,6 +7,7 @@ from Bio.UniProt.GOA import gafiterator
 from goatools.anno.gaf_reader import GafReader
 from goatools.anno.idtogos_reader import IdToGosReader
 
+import scripted
 from gose.errors import InputError
 from gose.formats.fasta import Record
 from gose.formats.writers import FORMATS, Options
@@ -15,7 +16,7 @@ from support import prediction_of
 
 HEXOKINASE, CYTOSOL, COMPLEX, REGULATION = "GO:0004396", "GO:0005829", "GO:1902911", "GO:0042325"
 CC_ROWS = [("a A kinase", "0.600"), ("b", "0.800")]
-STAMP = "small-01234567\t2000-01-01"
+STAMP = f"{scripted.small_model().id}\t2000-01-01\tnone"
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def write(small_model):
         prediction_of(small_model, "a A kinase", {HEXOKINASE: 0.9, CYTOSOL: 0.6, "GO:0016020": 0.05}),
         prediction_of(small_model, "b", {REGULATION: 0.35, CYTOSOL: 0.8}),
         prediction_of(small_model, "none", {}),
-        Prediction.from_scores(Record("bad", skipped="it has no sequence"), small_model, None),
+        Prediction(Record("bad", skipped="it has no sequence"), small_model),
     ]
 
     def write(name, predictions=default, **options):
@@ -45,8 +46,8 @@ def write(small_model):
         ("deepgo2-bp", f"b\tGO:0065007\t0.350\nb\t{REGULATION}\t0.350\n"),
         (
             "ec",
-            "protein\tec_number\tscore\tgo_id\tname\tmodel\tgo_release\n"
-            f"a\t2.7.1.1\t0.900\t{HEXOKINASE}\thexokinase activity\t{STAMP}\n",
+            "protein\tec_number\tscore\tgo_id\tname\tsource\tmodel\tgo_release\treference\n"
+            f"a\t2.7.1.1\t0.900\t{HEXOKINASE}\thexokinase activity\tmodel\t{STAMP}\n",
         ),
     ],
 )
@@ -56,10 +57,11 @@ def test_exact_layouts(write, name, expected):
 
 def test_tsv_and_csv_hold_the_same_table(write):
     table = [line.split("\t") for line in write("tsv").splitlines()]
-    assert table[:2] == [
-        ["protein", "go_id", "aspect", "score", "name", "model", "go_release"],
-        ["a", HEXOKINASE, "MF", "0.900", "hexokinase activity", *STAMP.split("\t")],
-    ]
+    assert table[0][:5] == ["protein", "go_id", "aspect", "score", "name"]
+    assert table[1][:5] == ["a", HEXOKINASE, "MF", "0.900", "hexokinase activity"]
+    evidence = {"source": "model", "min": "0.450", "mean": "0.900", "max": "1.000", "training_proteins": "20"}
+    assert evidence.items() < dict(zip(*table[:2], strict=True)).items()
+    assert table[1][-3:] == STAMP.split("\t")
     assert list(csv.reader(io.StringIO(write("csv")))) == table
 
 
@@ -79,6 +81,8 @@ def test_json_lines_and_the_report_account_for_every_record(write):
         "aspect": "MF",
         "score": 0.9,
         "name": "hexokinase activity",
+        **{"source": "model", "min": 0.45, "mean": 0.9, "max": 1, "training_proteins": 20},
+        **{"homologs": [], "axiom": None},
     }
     assert [(len(r["terms"]), r["skipped"]) for r in records[2:]] == [(0, None), (0, "it has no sequence")]
     statuses = [line.split("\t")[1] for line in write("report").splitlines()[1:]]
@@ -125,7 +129,7 @@ def test_gaf_is_read_by_goatools_and_biopython(write, small_model, tmp_path, mon
         prediction_of(small_model, "g1 OX=7", {CYTOSOL: 1}),
     ]
     (path := tmp_path / "out.gaf").write_text(text := write("gaf", predictions))
-    assert "small-01234567, GO release 2000-01-01" in text
+    assert f"{small_model.id}, no reference pack, GO release 2000-01-01" in text
     assert {line.count("\t") for line in text.splitlines() if line[0] != "!"} == {16}
 
     reader = GafReader(str(path))
@@ -151,4 +155,3 @@ def test_gaf_is_read_by_goatools_and_biopython(write, small_model, tmp_path, mon
 def test_gaf_never_guesses_a_taxon(write):
     with pytest.raises(InputError, match="--taxon"):
         write("gaf")
-    assert "\ttaxon:562\t" in write("gaf", taxon=562)

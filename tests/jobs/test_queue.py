@@ -23,8 +23,8 @@ def test_chunks_are_cut_to_the_size_that_a_worker_asks_for(rig):
     text = fasta(3) + ">bad\n?\n" + ">long\n" + "MKW" * 200 + "\n" + fasta(1500, seed=1) + ">empty\n"
     job = rig.submit(text)
     leases = [rig.claim(residues) for residues in (120, 120, 120, 10**6, 10**6)]
-    assert [list(lease.sequences) for lease in leases[:3]] == [[0, 1], [2], [4]]
-    assert [len(lease.sequences) for lease in leases[3:]] == [996, 504]
+    assert [list(lease.queries) for lease in leases[:3]] == [[0, 1], [2], [4]]
+    assert [len(lease.queries) for lease in leases[3:]] == [996, 504]
     assert rig.claim() is None
     for lease in reversed(leases):
         assert rig.store.status(job).status == "running"
@@ -66,7 +66,7 @@ def test_a_late_worker_cannot_touch_a_chunk_that_was_taken_back(rig, successor):
     rig.let_leases_run_out()
     assert rig.queue.recover() == 1
     fresh = rig.claim(worker=successor)
-    wrong = dict.fromkeys(stale.unknown, b"late")
+    wrong = dict.fromkeys(stale.unknown, b"\0\0\0\0late")
     for late in (
         rig.queue.renew,
         rig.queue.release,
@@ -102,7 +102,7 @@ def test_handing_back_is_no_failure_and_keeps_what_was_carried(rig):
 def test_a_bad_record_fails_alone(rig):
     job = rig.submit(text := fasta(50, p31="CRASH"))
     while lease := rig.claim():
-        bad = any(sequence.startswith("CRASH") for sequence in lease.unknown)
+        bad = any(query.sequence.startswith("CRASH") for query in lease.unknown)
         rig.queue.fail(lease, "it broke") if bad else rig.finish(lease)
         notes = rig.store.status(job).warnings
     rig.assert_whole(job, text, failed=["p31"])
@@ -178,7 +178,7 @@ def test_a_half_done_job_begins_again_when_its_model_is_gone(rig):
     rig.drain(model="next")
     rig.assert_whole(begun, other, model="next")
     job = rig.store.status(begun)
-    assert (job.restarts, job.model, job.warnings) == (1, "next-01234567", [])
+    assert (job.restarts, job.model, job.warnings) == (1, "next-84d89877", [])
     rig.assert_whole(old, text)
 
 
@@ -222,6 +222,6 @@ def test_postgres_passes_over_a_locked_chunk(new_rig, postgres_url):
     rig.submit(fasta(1001, length=20))
     with rig.database.write() as db:
         db.execute(tables.chunks.select().filter_by(start=0).with_for_update())
-        assert list(rig.claim().sequences) == [1000]
+        assert list(rig.claim().queries) == [1000]
         assert rig.claim() is None
-    assert len(rig.claim().sequences) == 1000
+    assert len(rig.claim().queries) == 1000

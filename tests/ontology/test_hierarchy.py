@@ -21,5 +21,9 @@ def test_agrees_with_a_walk_up_the_graph(pairs, seed):
     raised = hierarchy.propagate(scores)
     assert (hierarchy.ancestors.toarray() == closure).all()
     assert (raised == (scores[..., None] * closure).max(axis=-2)).all()
-    chosen = raised[0, 0] > 0.5
-    assert (hierarchy.most_specific(chosen) == (chosen & (closure[chosen].sum(axis=0) == 1))).all()
+    assert (
+        hierarchy.limit(scores, range(SIZE)) == np.where(closure, scores[..., None, :], 1).min(axis=-1)
+    ).all()
+    chosen = np.flatnonzero(scores[0, 0] > 0.7)
+    assert hierarchy.closure(chosen).tolist() == np.flatnonzero(closure[chosen].any(axis=0)).tolist()
+    assert set(hierarchy.parents_of(chosen)) == {parent for child, parent in pairs if child in chosen}

@@ -13,13 +13,15 @@ from support import EXAMPLES, GOSE, ROOT, gose
 
 
 def test_submit_to_celery_workers_writes_what_predict_writes(
-    postgres_url, redis, stack, tmp_path, monkeypatch
+    postgres_url, redis, pack, stack, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("GOSE_DATABASE_URL", postgres_url)
     assert "Run `gose migrate`" in gose("worker", ok=False).stderr
     gose("migrate")
     settings = {"database_url": postgres_url, "broker_url": redis.url, "threads": 1, "chunk_seconds": 0.1}
-    workers = [stack.enter_context(Process(GOSE, "worker", settings=settings)) for _ in range(2)]
+    workers = [
+        stack.enter_context(Process(GOSE, "worker", "--reference", pack, settings=settings)) for _ in range(2)
+    ]
     api = stack.enter_context(Api(**settings))
     (tmp_path / "in.fa").write_text(f"A title\n{EXAMPLES.read_text()}>bad\n?\n>myoglobin\nMKJW\n")
     (tmp_path / "in.gff").write_bytes(b"c\t.\tCDS\t1\t9\t.\t+\t.\tID=myoglobin;Note=\xe9\n")
@@ -27,17 +29,25 @@ def test_submit_to_celery_workers_writes_what_predict_writes(
     def run(folder, *command):
         folder.mkdir()
         also = [f"--also={name}=out.{name}" for name in ("report", "gaf", "gff3", "deepgo2")]
-        options = ["--aggregate=min", "--threshold=0.002", "--taxon=1", "--gff=../in.gff", *also]
+        options = [
+            "--aggregate=min",
+            "--threshold=0.002",
+            "--taxon=plants",
+            "--zero-shot",
+            "--gff=../in.gff",
+            *also,
+        ]
         done = gose(*command, "../in.fa", *options, cwd=folder)
         return done, {file.name: file.read_bytes() for file in folder.iterdir()}
 
-    local, local_files = run(tmp_path / "local", "predict")
+    local, local_files = run(tmp_path / "local", "predict", "--reference", pack)
     for worker in workers:
         worker.wait_for(lambda worker=worker: "worker ready" in worker.log)
-    served, served_files = run(tmp_path / "served", "submit", "--server", api.ready().url)
+    served, served_files = run(tmp_path / "served", "submit", "--reference", "--server", api.ready().url)
     assert served.stdout == local.stdout and "oxygen binding" in served.stdout
+    assert all(f"\t{source}\t" in served.stdout for source in ("homology", "model+homology", "zero-shot"))
     assert served_files == local_files and len(local_files) == 6
-    assert set(local.stderr.splitlines()[:-2]) < set(served.stderr.splitlines())
+    assert set(local.stderr.splitlines()[:-4]) < set(served.stderr.splitlines())
     assert "libtorch" not in str(psutil.Process(api.process.pid).memory_maps())
     assert [process.stop() for process in (api, *workers)] == [0, 0, 0]
     assert all("event" in json.loads(line) for line in api.log.splitlines())

@@ -16,23 +16,19 @@ _LETTER = {"MF": "F", "BP": "P", "CC": "C"}
 _RELATION = {"MF": "enables", "BP": "involved_in", "CC": "located_in"}
 
 
-def taxon_of(record: Record, named: int | None) -> int:
-    """The taxon that the user names, else that of a UniProt header."""
-    if named:
-        return named
-    if stated := re.search(r"\bOX=(\d{1,12})\b", record.description):
-        return int(stated[1])
+def taxon_of(record: Record) -> int:
+    if record.taxon:
+        return record.taxon.id
     raise InputError(
-        f"GAF needs a taxon, and {record.id} has no OX= in its header. Add --taxon, such as 9606.",
+        f"GAF needs a taxon, and {record.id} has no id after OX= in its header. Add --taxon, such as 9606.",
         record=record.id,
     )
 
 
 def check_taxa(records: Iterable[Record]) -> None:
-    """With no taxon named, each protein must state its own."""
     for record in records:
         if not record.skipped:
-            taxon_of(record, None)
+            taxon_of(record)
 
 
 def gaf(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
@@ -53,11 +49,12 @@ def gaf(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
             form = f"UniProtKB:{entry}" if entry != name else ""
         gene = re.search(r"\b(?:GN|gene)=([^\s\]]+)", record.description)
         title = re.split(r"(?:^| )(?:OS|OX)=|(?:^| )# \d+ # ", record.description)[0]
-        taxon = f"taxon:{taxon_of(record, options.taxon)}"
+        taxon = f"taxon:{taxon_of(record)}"
         for term in terms:
             relation = "part_of" if term.go_id in complexes else _RELATION[term.aspect]
             subject = (database, name, gene[1] if gene else name)
-            claim = (relation, term.go_id, _METHOD, "IEA", f"gose:{options.model.id}", _LETTER[term.aspect])
+            basis = f"gose:{options.model.id}" + "|gose:zero-shot" * (term.source == "zero-shot")
+            claim = (relation, term.go_id, _METHOD, "IEA", basis, _LETTER[term.aspect])
             yield (
                 "\t".join(
                     (*subject, *claim, title, "", "protein", taxon, f"{today:%Y%m%d}", "gose", "", form)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from gose.formats.gff3 import Gff3
+from gose.model_info import ModelInfo
 from gose.ontology.go import Aspect
-from gose.prediction import ModelInfo, Prediction, Term
+from gose.prediction import Prediction, Term
 from gose.settings import DEFAULT_SLIM
 
 
@@ -14,12 +15,12 @@ class Options:
     threshold: float | None = None  # None for the model's own, which differ by aspect.
     ancestors: bool = False
     aggregate: str = "mean"
-    taxon: int | None = None
+    among: tuple[str, ...] = ()  # If any: the only classes to report.
     slim: str = DEFAULT_SLIM
     gff: Gff3 | None = None
 
-    def terms(self, prediction: Prediction) -> list[Term]:
-        return prediction.terms(self.threshold, ancestors=self.ancestors)
+    def terms(self, prediction: Prediction, *, ancestors: bool = False) -> list[Term]:
+        return prediction.terms(self.threshold, ancestors=self.ancestors or ancestors, among=self.among)
 
     def threshold_of(self, aspect: Aspect) -> float:
         return self.model.card.thresholds[aspect] if self.threshold is None else self.threshold
@@ -29,7 +30,8 @@ class Options:
         thresholds = ", ".join(
             f"{aspect} {self.threshold_of(aspect):g}" for aspect in self.model.card.thresholds
         )
+        pack = f"reference pack {self.model.reference}" if self.model.reference else "no reference pack"
         return (
-            f"model {self.model.id}, GO release {self.model.card.go_release}, "
+            f"model {self.model.id}, {pack}, GO release {self.model.card.go_release}, "
             f"{self.aggregate} of {len(self.model.card.members)} members, thresholds {thresholds}"
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from gose.formats.writers.options import Options
 from gose.ontology.go import Aspect
-from gose.prediction import Prediction, Term
+from gose.prediction import Prediction, Term, score_text
 
 CAFA_MAX_TERMS = 1500
 
@@ -23,4 +23,4 @@ def deepgo2(predictions: Iterable[Prediction], options: Options, *, aspect: Aspe
 
 
 def _lines(protein: str, terms: list[Term]) -> str:
-    return "".join(f"{protein}\t{term.go_id}\t{term.score:.3f}\n" for term in terms)
+    return "".join(f"{protein}\t{term.go_id}\t{score_text(term.score)}\n" for term in terms)

@@ -7,12 +7,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from gose.errors import InputError
+from gose.formats.explained import ExplainedTerm, Organism
 from gose.formats.writers.options import Options
+from gose.model_info import ModelInfo
 from gose.ontology.go import ASPECTS
-from gose.prediction import Prediction
+from gose.prediction import Prediction, score_text
 
 _Row = Sequence[object]
-_TERM_COLUMNS = ("protein", "go_id", "aspect", "score", "name")
+_TERM_COLUMNS = (
+    "protein",
+    "go_id",
+    "aspect",
+    "score",
+    "name",
+    "source",
+    "min",
+    "mean",
+    "max",
+    "training_proteins",
+    "homologs",
+    "axiom",
+)
+_HOMOLOGS_SHOWN = 3
 
 
 def tsv(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
@@ -26,22 +42,34 @@ def comma_separated(predictions: Iterable[Prediction], options: Options) -> Iter
 def _term_rows(predictions: Iterable[Prediction], options: Options) -> Iterator[_Row]:
     for prediction in predictions:
         for term in options.terms(prediction):
-            yield prediction.id, term.go_id, term.aspect, f"{term.score:.3f}", term.name
+            evidence = prediction.evidence(term.go_id)
+            spread = (evidence.min, evidence.mean, evidence.max)
+            homologs = evidence.homologs[:_HOMOLOGS_SHOWN]
+            yield (
+                *(prediction.id, term.go_id, term.aspect, score_text(term.score), term.name, term.source),
+                *("" if score is None else score_text(score) for score in spread),
+                evidence.training_proteins,
+                "; ".join(f"{h.id} ({h.identity:.0%} identity, {h.coverage:.0%} coverage)" for h in homologs),
+                evidence.axiom or "",
+            )
 
 
 def json_lines(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
     for prediction in predictions:
-        record = prediction.record
+        record, organism = prediction.record, Organism.of(prediction.record.taxon)
         fields = {
             "protein": record.id,
             "description": record.description,
             "length": len(record.sequence),
-            "terms": [term._asdict() for term in options.terms(prediction)],
-            "warnings": record.warnings,
+            "terms": [ExplainedTerm.of(term, prediction).model_dump() for term in options.terms(prediction)],
+            "taxon": organism and organism.model_dump(),
+            "forbidden_terms": prediction.forbidden(options.threshold),
+            "warnings": prediction.warnings,
             "skipped": record.skipped,
             **({"isoforms": prediction.isoforms} if prediction.isoforms else {}),
             "model": options.model.id,
             "go_release": options.model.card.go_release,
+            "reference": options.model.reference,
         }
         yield json.dumps(fields) + "\n"
 
@@ -52,9 +80,15 @@ def report(predictions: Iterable[Prediction], options: Options) -> Iterator[str]
     def row(prediction: Prediction) -> _Row:
         record, terms = prediction.record, len(options.terms(prediction))
         status = "skipped" if record.skipped else "annotated" if terms else "no term"
-        return record.id, status, len(record.sequence), terms, record.skipped or "; ".join(record.warnings)
+        notes, taxon = (
+            record.skipped or "; ".join(prediction.warnings),
+            record.taxon.id if record.taxon else "",
+        )
+        counts = prediction.forbidden(options.threshold), len(prediction.homologs)
+        return record.id, status, len(record.sequence), terms, notes, taxon, *counts
 
-    return _table(("protein", "status", "length", "terms", "notes"), map(row, predictions), options)
+    header = ("protein", "status", "length", "terms", "notes", "taxon", "forbidden_terms", "homologs")
+    return _table(header, map(row, predictions), options)
 
 
 def ec_numbers(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
@@ -62,7 +96,7 @@ def ec_numbers(predictions: Iterable[Prediction], options: Options) -> Iterator[
     number_of = {c.id: c.ec_number for c in options.model.ontology.classes if c.ec_number}
 
     def rows(prediction: Prediction) -> Iterator[_Row]:
-        terms = [t for t in prediction.terms(options.threshold, ancestors=True) if t.go_id in number_of]
+        terms = [t for t in options.terms(prediction, ancestors=True) if t.go_id in number_of]
         stems = {number_of[term.go_id].rstrip(".-") + "." for term in terms}
         seen = set()
         for term in terms:
@@ -70,9 +104,16 @@ def ec_numbers(predictions: Iterable[Prediction], options: Options) -> Iterator[
             refined = not options.ancestors and any(other.startswith(stem) for other in stems - {stem})
             if stem not in seen and not refined:
                 seen.add(stem)
-                yield prediction.id, number_of[term.go_id], f"{term.score:.3f}", term.go_id, term.name
+                yield (
+                    prediction.id,
+                    number_of[term.go_id],
+                    score_text(term.score),
+                    term.go_id,
+                    term.name,
+                    term.source,
+                )
 
-    header = ("protein", "ec_number", "score", "go_id", "name")
+    header = ("protein", "ec_number", "score", "go_id", "name", "source")
     return _table(header, (row for prediction in predictions for row in rows(prediction)), options)
 
 
@@ -91,7 +132,7 @@ def slim_summary(predictions: Iterable[Prediction], options: Options) -> Iterato
     total = 0
     for prediction in predictions:
         total += 1
-        terms = prediction.terms(options.threshold, ancestors=True)
+        terms = options.terms(prediction, ancestors=True)
         for aspect in ASPECTS:
             found = [term.go_id for term in terms if term.aspect == aspect]
             labels = [go_id for go_id in found if go_id in slim] or [
@@ -113,8 +154,15 @@ def slim_summary(predictions: Iterable[Prediction], options: Options) -> Iterato
     yield from _table(header, rows, options)
 
 
+def class_table(model: ModelInfo, positions: Iterable[int]) -> Iterator[str]:
+    yield "go_id\taspect\tname\ttrained\ttraining_proteins\n"
+    for position in positions:
+        c, trained = model.ontology.classes[position], "yes" if model.trained[position] else "no"
+        yield f"{c.id}\t{c.aspect}\t{as_text(c.name)}\t{trained}\t{model.training_proteins[position]}\n"
+
+
 def _table(header: _Row, rows: Iterable[_Row], options: Options, *, commas: bool = False) -> Iterator[str]:
-    """The model and GO release are columns. Few readers of tables skip a comment line."""
+    """The model, GO release and pack are columns. Few readers of tables skip a comment line."""
 
     def line(*cells: object) -> str:
         texts = [as_text(str(cell)) for cell in cells]
@@ -123,9 +171,9 @@ def _table(header: _Row, rows: Iterable[_Row], options: Options, *, commas: bool
         csv.writer(buffer := io.StringIO(), lineterminator="\n").writerow(texts)
         return buffer.getvalue()
 
-    yield line(*header, "model", "go_release")
+    yield line(*header, "model", "go_release", "reference")
     for row in rows:
-        yield line(*row, options.model.id, options.model.card.go_release)
+        yield line(*row, options.model.id, options.model.card.go_release, options.model.reference or "none")
 
 
 def as_text(cell: str) -> str:

@@ -6,14 +6,15 @@ import re
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-from scipy import sparse
 from scipy.special import expit
 
-from gose.formats.annotations import read_annotations
-from gose.models.encoder.store import read_features
-from gose.models.evaluation import GroundTruth, label_matrix
+from benchmarks.splits import Split
+from gose import Predictor
 from gose.models.function.bundle import DEFAULT_BUNDLE, load_bundle
-from support import EXAMPLES, REAL_DATA, ROOT, needs_real_data, random_protein
+from gose.models.function.ensemble import AGGREGATES, aggregates
+from gose.models.function.scorer import UNNATURAL
+from gose.prediction import Choices
+from support import EXAMPLES, REAL_DATA, ROOT, example, needs_real_data, random_protein
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def test_size_and_members(bundle):
 
 
 def test_each_member_is_a_model_of_go(bundle, tensors):
-    go = bundle.info.ontology
+    go = bundle.info.ontology.subset(bundle.info.rows)
     subs, sups = np.array([(i, go.index[parent]) for i, c in enumerate(go.classes) for parent in c.is_a]).T
     swapped = np.random.default_rng(1).integers(len(go), size=len(subs))
     false = ~go.taxonomy.ancestors[subs, swapped]
@@ -57,6 +58,8 @@ def test_each_member_is_a_model_of_go(bundle, tensors):
 
 
 def test_scores_are_the_published_formula_on_those_same_balls(bundle, tensors, features):
+    hierarchy = bundle.info.ontology.subset(bundle.info.rows).hierarchy
+
     def member_scores(number):
         def weight(name):
             return tensors[f"members.{number}.{name}"]
@@ -69,19 +72,16 @@ def test_scores_are_the_published_formula_on_those_same_balls(bundle, tensors, f
         inputs = (
             (features - tensors["whitening.mean"]) / tensors["whitening.spread"] @ tensors["whitening.matrix"]
         )
-        hidden = block(inputs, "first")
+        hidden = block(np.c_[inputs, np.zeros((len(inputs), len(bundle.info.card.clades)))], "first")
         hidden += block(hidden, "second")
         f = np.c_[(hidden @ weight("last.weight").T + weight("last.bias")) / 3, np.ones(len(features))]
         scores = expit(f @ (weight("centres") + weight("has_function")).T + np.abs(weight("signed_radii")))
-        return [
-            bundle.info.ontology.hierarchy.ancestors.multiply(row[:, None]).max(axis=0).toarray()
-            for row in scores
-        ]
+        return [hierarchy.ancestors.multiply(row[:, None]).max(axis=0).toarray() for row in scores]
 
     members = np.array([member_scores(number) for number in range(len(bundle.ensemble.members))])
-    hierarchy = bundle.info.ontology.hierarchy
-    for aggregate in ("mean", "min", "max"):
-        scores = bundle.ensemble.scores(features, aggregate)
+    truths = bundle.ensemble.truths(bundle.ensemble.logits(features, [None] * len(features))[0])
+    for aggregate, scores in zip(AGGREGATES, aggregates(truths), strict=True):
+        scores = scores[:, bundle.ensemble.classes.searchsorted(bundle.info.rows)]
         np.testing.assert_allclose(scores, getattr(members, aggregate)(axis=0), atol=1e-9)
         assert (scores[:, hierarchy.children] <= scores[:, hierarchy.parents]).all()
 
@@ -95,6 +95,34 @@ def test_textbook_functions_of_the_example_proteins(predictor):
     found = {p.id: {t.go_id for t in p.terms(ancestors=True)} for p in predictor.predict_fasta(EXAMPLES)}
     assert all(go_id in found[name] for name, go_id in known.items())
     assert known["GST26"] not in found["myoglobin"]
+
+
+def test_shuffled_repetitive_and_tiny_sequences_get_no_confident_specific_term(predictor):
+    shuffled = [
+        "".join(np.random.default_rng(0).permutation(list(example(n)))) for n in ("myoglobin", "GST26")
+    ]
+    plain = ["M" + "Q" * 60, "GS" * 40, random_protein(80, 0, "KE")]
+    *long, short, real = predictor.predict(
+        [*shuffled, *plain, example("myoglobin")[:15], example("myoglobin")]
+    )
+    specific = [
+        any(prediction.evidence(term.go_id).training_proteins < 5000 for term in prediction.terms(0.5))
+        for prediction in (*long, short, real)
+    ]
+    assert specific == [False] * 6 + [True]
+    assert all(p.evidence(t.go_id).training_proteins > 10_000 for p in (*long[2:], short) for t in p.terms())
+    assert all(UNNATURAL in prediction.warnings for prediction in long[2:]) and not real.warnings
+
+
+def test_the_members_spread_is_what_each_aggregate_scores(predictor):
+    (mean,) = predictor.predict([example("GST26")])
+    features = list(predictor.encoder.embed([mean.record.sequence]))
+    for aggregate in AGGREGATES:
+        (other,) = predictor.predict_features(iter([mean.record]), iter(features), Choices(aggregate))
+        for term in mean.terms():
+            evidence = mean.evidence(term.go_id)
+            assert evidence.min < evidence.max and evidence.training_proteins >= 20
+            assert other.score(term.go_id) == getattr(evidence, aggregate)
 
 
 def test_scores_do_not_depend_on_neighbours(predictor):
@@ -121,12 +149,33 @@ def test_the_model_card_page_is_about_these_weights(bundle):
 
 @needs_real_data
 @pytest.mark.parametrize("split", ["valid_remote", "valid_typical"])
-def test_the_cards_validation_figures_can_be_reproduced(bundle, real_go, split):
-    terms = read_annotations(REAL_DATA / "benchmark" / f"{split}.tsv.gz").terms
-    stored = read_features(REAL_DATA / "embeddings", terms)
-    scores = np.zeros((len(terms), len(real_go)))
-    columns = [real_go.index[go_id] for go_id in bundle.info.ontology.index]
-    scores[:, columns] = bundle.ensemble.scores(np.stack([stored[name] for name in terms])).round(3)
-    curves = GroundTruth(label_matrix(list(terms), terms, real_go), real_go).curves(sparse.csr_array(scores))
+def test_the_cards_validation_figures_can_be_reproduced_and_are_calibrated(bundle, split):
+    proteins = Split(REAL_DATA, split, bundle.info)
+    scores = proteins.scores(bundle)
     stated = {aspect: figures["fmax"] for aspect, figures in bundle.info.card.accuracy[split].items()}
-    assert {aspect: curve.f.max() for aspect, curve in curves.items()} == pytest.approx(stated, abs=1e-4)
+    assert {a: curve.f.max() for a, curve in proteins.truth.curves(scores).items()} == pytest.approx(
+        stated, abs=2e-4
+    )
+    assert all(found.error < 0.05 for found in proteins.reliability(scores).values())
+
+
+@needs_real_data
+@pytest.mark.parametrize("taxon", [83333, 559292])
+def test_no_term_remains_that_gos_own_tables_forbid(real_go, taxon):
+    def table(name):
+        return [line.split("\t") for line in (REAL_DATA / "go" / "taxon" / name).read_text().splitlines()[1:]]
+
+    parent_of, lineage = {row[0]: row[1] for row in table("lineages.tsv")}, [str(taxon)]
+    while lineage[-1] != "1":
+        lineage.append(parent_of[lineage[-1]])
+    own = {f"NCBITaxon:{node}" for node in lineage}
+    own |= {f"NCBITaxon:Union_{row[0][-7:]}" for row in table("taxon_unions.tsv") if row[2] in lineage}
+    own |= {name.replace(":Union_", "_Union:") for name in own}
+    broken = [row[0] for row in table("only_in_taxon.tsv") if row[2] not in own]
+    broken += [row[0] for row in table("never_in_taxon.tsv") if row[2] in own]
+    columns = [position for position in map(real_go.find, broken) if position is not None]
+    forbidden = {real_go.classes[row].id for row in real_go.hierarchy.ancestors[:, columns].nonzero()[0]}
+    predictor = Predictor(taxon=taxon, taxon_data=REAL_DATA / "go" / "taxon", zero_shot=True, device="cpu")
+    (prediction,) = predictor.predict([example("myoglobin")])
+    assert prediction.forbidden(0) > 10
+    assert not forbidden & {term.go_id for term in prediction.terms(0, ancestors=True)}

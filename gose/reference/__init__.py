@@ -1,0 +1,1 @@
+"""Reference packs: annotated proteins, searched with DIAMOND."""
