@@ -10,6 +10,7 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from gose.app.service import Service, TheService
 from gose.jobs.intake import Caller
 
+KEY_COOKIE = "gose-key"
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
 # These put the two main ways to send a key into the API's documentation.
 KEY_SCHEMES = [
@@ -18,9 +19,17 @@ KEY_SCHEMES = [
 ]
 
 
-def _caller(request: Request, service: TheService) -> Caller:
+def refuse_other_sites(request: Request) -> None:
     if request.headers.get("sec-fetch-site") == "cross-site":
-        raise HTTPException(403, "A page on another site cannot submit jobs here.")
+        raise HTTPException(403, "A page on another site cannot submit or change jobs here.")
+
+
+def _caller(request: Request, service: TheService) -> Caller:
+    refuse_other_sites(request)
+    return find_caller(request, service)
+
+
+def find_caller(request: Request, service: Service) -> Caller:
     if name := _key_name(request, service):
         return Caller(f"key {name}", owner=f"key {name}", api_key=name)
     required = service.settings.require_keys
@@ -59,7 +68,10 @@ def _key_name(request: Request, service: Service) -> str | None:
     # Other credentials may be meant for a proxy.
     key = next((text.strip() for text in offered if text.strip().startswith("gose_")), None)
     if key is None:
-        return None
+        # SameSite still lets a sibling subdomain's page send the cookie.
+        ours = request.method == "GET" or request.headers.get("sec-fetch-site") in (None, "same-origin")
+        cookie = request.cookies.get(KEY_COOKIE) if ours else None
+        return service.keys.name_of(cookie) if cookie else None
     if name := service.keys.name_of(key):
         return name
     raise _unauthorized("This API key is unknown, or has been revoked.")

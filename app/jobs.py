@@ -11,8 +11,9 @@ from pydantic import Field, ValidationError
 from gose.app import bodies
 from gose.app.access import KEY_SCHEMES, TheCaller, may_change
 from gose.app.problems import invalid, problems
-from gose.app.service import TheService
+from gose.app.service import Service, TheService
 from gose.errors import InputError
+from gose.jobs.intake import Caller
 from gose.jobs.schemas import Job, JobOptions
 
 MAX_WAIT = 300
@@ -63,21 +64,28 @@ async def submit_job(
     async with bodies.read_body(request, service) as body:
         file, in_body = await _split(body)
         options = _merged(in_url.model_dump(include=set(request.query_params)), in_body)
-        if (options.terms or options.reference) and (
-            model := await service.in_thread(service.fleet.current_model)
-        ):
-            options.choices.check(model)
-        fasta = await service.in_thread(bodies.measure, file, bodies.FASTA_NAME, service.settings)
-
-        def take() -> str:
-            with fasta.records(service.settings, genetic_code=options.table) as records:
-                return service.intake.submit(records, options, caller, idempotency_key=idempotency_key)
-
-        job_id = await service.in_thread(take, heavy=fasta.heavy)
-    service.wake_workers()
+        job_id = await queue_job(service, file, options, caller, idempotency_key)
     response = _described(await service.lookups.status(job_id), 202)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job_id}"
     return response
+
+
+async def queue_job(
+    service: Service, file: BinaryIO, options: JobOptions, caller: Caller, idempotency_key: str | None = None
+) -> str:
+    if (options.terms or options.reference) and (
+        model := await service.in_thread(service.fleet.current_model)
+    ):
+        options.choices.check(model)
+    fasta = await service.in_thread(bodies.measure, file, bodies.FASTA_NAME, service.settings)
+
+    def take() -> str:
+        with fasta.records(service.settings, genetic_code=options.table) as records:
+            return service.intake.submit(records, options, caller, idempotency_key=idempotency_key)
+
+    job_id = await service.in_thread(take, heavy=fasta.heavy)
+    service.wake_workers()
+    return job_id
 
 
 async def _split(body: bodies.Body) -> tuple[BinaryIO, dict[str, Any]]:
@@ -101,11 +109,15 @@ async def _split(body: bodies.Body) -> tuple[BinaryIO, dict[str, Any]]:
     return files[0], fields
 
 
-def _merged(in_url: dict[str, Any], in_body: dict[str, Any]) -> JobOptions:
+def checked_options(fields: dict[str, Any]) -> JobOptions:
     try:
-        options = JobOptions.model_validate(in_url | in_body)
+        return JobOptions.model_validate(fields)
     except ValidationError as error:
         raise invalid(error.errors()) from None
+
+
+def _merged(in_url: dict[str, Any], in_body: dict[str, Any]) -> JobOptions:
+    options = checked_options(in_url | in_body)
     for name, value in in_url.items():
         if getattr(options, name) != value:
             raise InputError(f"{name} has one value in the URL and another in the body. Give it once.")

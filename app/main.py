@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import structlog
-from fastapi import FastAPI, Request
-from fastapi.responses import RedirectResponse
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.gzip import GZipMiddleware
 
@@ -14,6 +14,8 @@ from gose import __version__
 from gose.app import about, deepgoweb, jobs, results
 from gose.app.metrics import Metrics
 from gose.app.middleware import Frame
+from gose.app.pages import home, job, protein
+from gose.app.pages.rendering import STATIC
 from gose.app.problems import Problem, handle_errors
 from gose.app.service import Service
 
@@ -21,7 +23,7 @@ _SECONDS_BETWEEN_PURGES = 60
 _DESCRIPTION = """Gene Ontology functions for protein sequences.
 Submit a job, wait for it, and download its results.
 
-A score ranks GO classes for one protein. It is not experimental evidence."""
+A score is the share of such terms that experiments have confirmed. It is not itself experimental evidence."""
 
 log = structlog.get_logger()
 
@@ -46,18 +48,14 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.metrics = service, Metrics(service)
-    for module in (jobs, results, deepgoweb, about):
+    for module in (jobs, results, deepgoweb, about, home, job, protein):
         app.include_router(module.router)
-    app.get("/", include_in_schema=False)(_to_docs)
+    app.mount("/static", StaticFiles(directory=STATIC))
     handle_errors(app)
     app.add_middleware(GZipMiddleware, minimum_size=2000, compresslevel=3)
     app.add_middleware(Frame, root_path=service.settings.root_path, metrics=app.state.metrics)
     app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema()
     return app
-
-
-async def _to_docs(request: Request) -> RedirectResponse:
-    return RedirectResponse(f"{request.scope['root_path']}/docs")
 
 
 async def _purge(service: Service) -> None:

@@ -13,7 +13,13 @@ _HEADERS = [
     (b"referrer-policy", b"no-referrer"),  # A job's URL is all that it takes to read the job.
     (b"cache-control", b"private, no-cache"),
 ]
-_POLLED = ("/api/v1/jobs/{job_id}", "/healthz", "/readyz", "/metrics")  # These would drown the log.
+_POLLED = (
+    "/api/v1/jobs/{job_id}",
+    "/jobs/{job_id}",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+)  # These would drown the log.
 
 log = structlog.get_logger()
 

@@ -1,17 +1,18 @@
-"""Errors as problem details (RFC 9457), or on DeepGOWeb's routes in DeepGOWeb's shape."""
+"""Errors as problem details (RFC 9457), as a page for a browser, or in DeepGOWeb's shape on its routes."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
 import structlog
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from gose.app.pages.rendering import render
 from gose.errors import DownloadError, GoseError, InputError, TooLarge
 from gose.formats.fasta import printable
 from gose.jobs.database import UNAVAILABLE, cause
@@ -75,6 +76,10 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InputError:
     return InputError(" ".join(map(sentence, faults[:10])))
 
 
+def status_of(error: Exception) -> tuple[int, str]:
+    return next((status, code) for kind, status, code in _KINDS if isinstance(error, kind))
+
+
 def _answer(
     request: Request,
     status: int,
@@ -83,11 +88,15 @@ def _answer(
     code: str | None = None,
     record: str | None = None,
     headers: Mapping[str, str] | None = None,
-) -> JSONResponse:
+) -> Response:
     headers = {**({"Retry-After": _RETRY_AFTER[status]} if status in _RETRY_AFTER else {}), **(headers or {})}
-    if request.scope["path"].removeprefix(request.scope["root_path"]).startswith(f"{DEEPGOWEB}/"):
+    path = request.scope["path"].removeprefix(request.scope["root_path"])
+    if path.startswith(f"{DEEPGOWEB}/"):
         return JSONResponse({"detail": detail}, 400 if status == 422 else status, headers)
     title = HTTPStatus(status).phrase
+    # A browser that follows a link or sends a form asks for HTML, also of the API's downloads.
+    if request.headers.get("accept", "").startswith("text/html"):
+        return render(request, "error.html", status, headers, title=title.capitalize(), detail=detail)
     code = code or title.lower().replace(" ", "_")
     problem = Problem(title=title, status=status, code=code, detail=detail, record=record)
     return JSONResponse(problem.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
@@ -99,13 +108,13 @@ def _allowed(request: Request) -> dict[str, str] | None:
     return {"Allow": ", ".join(methods).upper()} if methods else None
 
 
-async def _handle(request: Request, error: Exception) -> JSONResponse:
+async def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
-    for kind, status, code in _KINDS:
-        if isinstance(error, kind):
-            detail = "The database is not ready." if kind is DatabaseError else str(error)
-            return _answer(request, status, detail, code=code, record=getattr(error, "record", None))
+    if isinstance(error, tuple(kind for kind, _, _ in _KINDS)):
+        status, code = status_of(error)
+        detail = "The database is not ready." if isinstance(error, DatabaseError) else str(error)
+        return _answer(request, status, detail, code=code, record=getattr(error, "record", None))
     if isinstance(error, HTTPException):
         headers = _allowed(request) if error.status_code == 405 else None
         return _answer(request, error.status_code, error.detail, headers=headers or error.headers)

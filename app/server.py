@@ -15,9 +15,14 @@ _SECONDS_TO_FINISH = 20  # For requests under way at a shutdown.
 def listen(host: str, port: int) -> socket.socket:
     """Take the port before the model loads, so that a clash shows at once."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    # Connections inherit it. Without it, each answer on a kept connection waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve(service: Service, listener: socket.socket) -> None:

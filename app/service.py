@@ -13,6 +13,7 @@ from gose.jobs.database import Database
 from gose.jobs.fleet import Fleet
 from gose.jobs.intake import Intake
 from gose.jobs.keys import Keys
+from gose.jobs.locating import Locating
 from gose.jobs.results import Results
 from gose.jobs.settings import Settings
 from gose.jobs.store import Store
@@ -26,6 +27,7 @@ class Service:
     def __init__(self, database: Database, settings: Settings, taxa: TaxonData) -> None:
         self.database, self.settings = database, settings
         self.intake = Intake(database, settings, taxa)
+        self.locating = Locating(database, self.intake)
         self.store = Store(database)
         self.fleet = Fleet(database)
         self.keys = Keys(database)

@@ -3,7 +3,7 @@
 python -m benchmarks.jobs proteome.fasta [more.fasta ...]
 
 The proteins are repeated up to 100,000, each with its own ending, so that no result is reused.
-It needs Postgres, Redis and wrk on this machine, and 4 GB of disk.
+It needs Postgres, Redis and wrk on this machine, and 12 GB of disk.
 """
 
 import io
@@ -96,7 +96,7 @@ def move(settings: dict[str, str], fasta: str) -> str:
     with psycopg.connect(settings["database_url"]) as db:
         rows = db.execute("SELECT * FROM results").fetchall()
         db.execute("CREATE TABLE peer (LIKE results INCLUDING ALL)")
-        peer = timed(lambda: db.cursor().executemany("INSERT INTO peer VALUES (%s, %s, %s, %s)", rows))
+        peer = timed(lambda: db.cursor().executemany("INSERT INTO peer VALUES (%s, %s, %s, %s, %s)", rows))
         db.rollback()
     print(
         f"{len(rows):,} proteins, {WORKERS} workers: {len(rows) / seconds:,.0f} a second, "

@@ -1,6 +1,6 @@
 """A proteome through the service against `gose predict`, on the same cores, with the real model.
 
-python -m benchmarks.service proteome.fasta [--every N] [--laptop]
+python -m benchmarks.service proteome.fasta [--every N] [--laptop] [--reference PACK]
 
 A shared machine's speed can drift by a quarter within minutes, so the two take turns. One `gose predict` has
 all the proteins, and is suspended while the service does the next 100 as a job, from upload to download.
@@ -30,15 +30,15 @@ from gose.formats.fasta import FastaFile
 PROTEINS_A_TURN = 100
 
 
-def start_service(stack: ExitStack, folder: Path, laptop: bool) -> tuple[Api, Process]:
+def start_service(stack: ExitStack, folder: Path, laptop: bool, pack: list[str]) -> tuple[Api, Process]:
     if laptop:
-        api = stack.enter_context(Api(home=folder)).ready()
+        api = stack.enter_context(Api(*pack, home=folder)).ready()
         return api, api
     postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
     settings = {"database_url": postgres.new_database(), "broker_url": redis.url}
     with Process(GOSE, "migrate", settings=settings) as migration:
         migration.process.wait()
-    worker = stack.enter_context(Process(GOSE, "worker", settings=settings))
+    worker = stack.enter_context(Process(GOSE, "worker", *pack, settings=settings))
     worker.wait_for(lambda: "worker ready" in worker.log)
     return stack.enter_context(Api(**settings)).ready(), worker
 
@@ -71,7 +71,9 @@ def main() -> None:
     parser.add_argument("fasta")
     parser.add_argument("--every", type=int, default=1, help="take every Nth protein")
     parser.add_argument("--laptop", action="store_true", help="`gose serve` alone, not Postgres and Celery")
+    parser.add_argument("--reference", help="a pack for both")
     arguments, draw = parser.parse_args(), random.Random(0)
+    pack = ["--reference", arguments.reference] if arguments.reference else ["--no-reference"]
     clean_up_on_sigterm()
     with FastaFile(arguments.fasta) as file:
         records = [record for record in file if not record.skipped][:: arguments.every]
@@ -79,9 +81,11 @@ def main() -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / "in.fa").write_text("".join(texts))
-        api, worker = start_service(stack, folder, arguments.laptop)
+        api, worker = start_service(stack, folder, arguments.laptop, pack)
         client, pool = stack.enter_context(Client(api.url)), stack.enter_context(ThreadPoolExecutor())
-        predict = stack.enter_context(Process(GOSE, "predict", folder / "in.fa", "-o", folder / "local"))
+        predict = stack.enter_context(
+            Process(GOSE, "predict", folder / "in.fa", *pack, "-o", folder / "local")
+        )
         service, local, singles, rows = 0.0, resumed(predict, 10), [], []
         for turn, start in enumerate(range(0, len(texts), PROTEINS_A_TURN)):
             job = pool.submit(

@@ -16,7 +16,7 @@ import torch
 from benchmarks.peer import embed_as_deepgo2_does, load_fair_esm, padding_share
 from gose import Predictor
 from gose.formats.fasta import FastaFile
-from gose.models.encoder.esm2 import WINDOW
+from gose.settings import WINDOW
 
 
 def main() -> None:

@@ -95,8 +95,7 @@ def card(
 
 @contextmanager
 def _target(output: Path | None, replace: bool) -> Iterator[Path]:
-    from filelock import FileLock, Timeout
-
+    from gose.cli.resume import alone_in
     from gose.reference import diamond
     from gose.reference.pack import ANNOTATIONS, CARD, SEQUENCES, installed_folder
 
@@ -109,12 +108,8 @@ def _target(output: Path | None, replace: bool) -> Iterator[Path]:
         raise InputError(f"A pack in {folder} would overwrite {taken[0]}. Choose an empty folder.")
     if not output:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            yield folder
-    except Timeout:
-        raise InputError(f"Another gose run is building a pack in {folder}. Let it finish.") from None
+    with alone_in(folder, f"building a pack in {folder}"):
+        yield folder
 
 
 def _build(

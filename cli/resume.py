@@ -1,8 +1,10 @@
-"""Keep a run's features until it succeeds."""
+"""Keep a run's work until it succeeds, and keep other runs out of it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from gose.cli.console import count, note
 from gose.errors import InputError
@@ -31,6 +33,16 @@ def resumable(cache: FeatureCache, *, keep: bool = False) -> Iterator[FeatureCac
             raise
         if not keep:
             cache.delete()
+
+
+@contextmanager
+def alone_in(folder: Path, doing: str) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise InputError(f"Another gose run is {doing}. Let it finish.") from None
 
 
 def cache_for(output: Path | None, records: FastaFile) -> FeatureCache:

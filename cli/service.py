@@ -48,7 +48,7 @@ def serve(
     device: _Device = "auto",
     threads: _Threads = None,
 ) -> None:
-    """Run the REST API. With no settings, it keeps jobs in SQLite and predicts on this machine."""
+    """Serve the web pages and the REST API. By default it keeps jobs in SQLite, and predicts here."""
     import structlog
 
     from gose.app import server

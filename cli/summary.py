@@ -71,7 +71,7 @@ class Coverage:
             self._annotated += bool(aspects)
             self._by_aspect.update(aspects)
             self._with_homologs += bool(prediction.homologs)
-            self._forbidden += prediction.forbidden(self._options.threshold)
+            self._forbidden += self._options.forbidden(prediction)
             if (taxon := prediction.record.taxon) and taxon.name:
                 self._taxa[taxon.id] = str(taxon)
             self._notes.add(prediction.id, prediction.record.skipped, prediction.warnings)

@@ -145,13 +145,8 @@ def train(
 @contextmanager
 def _workspace(output: Path) -> Iterator[Path]:
     """A folder for features and checkpoints, which one run holds, and which stays unless it succeeds."""
-    from filelock import FileLock, Timeout
+    from gose.cli.resume import alone_in
 
-    workspace = output / "training.resume"
-    workspace.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(workspace / "lock", blocking=False):
-            yield workspace
-    except Timeout:
-        raise InputError(f"Another gose run is training in {output}. Let it finish.") from None
+    with alone_in(workspace := output / "training.resume", f"training in {output}"):
+        yield workspace
     shutil.rmtree(workspace)

@@ -58,6 +58,12 @@ class ModelInfo:
             raise InputError(f"{name[:80]!r} is {why}.")
         return position
 
+    def trained_id(self, wanted: str) -> str:
+        position = self.position(wanted)
+        if not self.trained[position]:
+            raise InputError(f"The model was not trained on {self.ontology.classes[position].id}.")
+        return self.ontology.classes[position].id
+
     def live_ids(self, wanted: Iterable[str]) -> tuple[str, ...]:
         """Each text can hold several ids, with commas, semicolons or spaces between them."""
         return tuple(

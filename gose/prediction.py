@@ -12,6 +12,7 @@ from gose.errors import InputError
 from gose.formats.fasta import Record
 from gose.model_info import ModelInfo
 from gose.ontology.go import ASPECTS, Aspect
+from gose.regions import Track
 
 SCALE = 10_000  # Scores are kept as whole points, so a threshold sees the digits that a file shows.
 _FINER_BELOW = 0.01
@@ -47,6 +48,7 @@ class Choices:
     zero_shot: bool = False
     terms: tuple[str, ...] = ()  # Classes to score, whether or not they were trained.
     reference: bool | None = None  # None for the pack if there is one.
+    locate: bool = False  # In place of scores, find the regions behind the one class in `terms`.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "terms", tuple(self.terms))  # JSON gives a list.
@@ -54,6 +56,8 @@ class Choices:
     def check(self, model: ModelInfo) -> None:
         """Raises `InputError` unless the model can do as they say."""
         model.live_ids(self.terms)
+        if self.locate:
+            model.trained_id(*self.terms)
         if self.reference and not model.reference:
             raise InputError("A reference pack was asked for, but none is loaded.")
 
@@ -126,6 +130,7 @@ class Prediction:
     doubts: tuple[str, ...] = ()  # The model's own warnings.
     zero_shot: bool = False  # Whether every untrained class was scored.
     isoforms: tuple[str, ...] = ()  # If this is a gene: the proteins that were merged.
+    track: Track | None = None  # If regions were asked for.
 
     @property
     def id(self) -> str:
@@ -152,9 +157,9 @@ class Prediction:
         axiom = None if trained or homologs else self.model.ontology.describe(position)
         return Evidence(low, mean, high, int(self.model.training_proteins[position]), homologs, axiom)
 
-    def forbidden(self, threshold: float | None = None) -> int:
+    def forbidden(self, threshold: float | None = None, *, among: Sequence[str] = ()) -> int:
         """How many terms, general ones included, reached the threshold but are ruled out by the taxon."""
-        return len(self.removed.above(threshold, self.model))
+        return len(self._chosen(self.removed, threshold, among))
 
     def terms(
         self, threshold: float | None = None, *, ancestors: bool = False, among: Sequence[str] = ()
@@ -163,9 +168,7 @@ class Prediction:
 
         The best come first. Among equal scores, a parent comes before its children.
         """
-        chosen, ontology = self.scores.above(threshold, self.model), self.model.ontology
-        if among:
-            chosen = chosen[np.isin(chosen.classes, [self.model.position(go_id) for go_id in among])]
+        chosen, ontology = self._chosen(self.scores, threshold, among), self.model.ontology
         sources = 2 * self.model.trained[chosen.classes] + np.isin(chosen.classes, self._supported)
         if not (ancestors or among):
             # A zero-shot term is a guess, and must not hide the surer term above it.
@@ -187,6 +190,10 @@ class Prediction:
         classes = self.scores.classes
         kept = self.model.trained[classes] | np.isin(classes, self._supported)
         return self if kept.all() else replace(self, scores=self.scores[kept], zero_shot=False)
+
+    def _chosen(self, scores: Scores, threshold: float | None, among: Sequence[str]) -> Scores:
+        chosen = scores.above(threshold, self.model)
+        return chosen[np.isin(chosen.classes, [*map(self.model.position, among)])] if among else chosen
 
     def _scored(self, go_id: str) -> int:
         position = self.model.position(go_id)

@@ -8,6 +8,7 @@ DEFAULT_ENCODER_REVISION = "6fbf070e65b0b7291e7bbcd451118c216cff79d8"
 DEFAULT_SLIM = "goslim_generic"
 SWISS_PROT_URL = "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/complete/uniprot_sprot.dat.gz"
 
+WINDOW = 1022  # ESM2 was trained on 1,024 tokens, start and end included.
 # More than twice the longest protein known, PKZILLA-1, which has 45,212.
 MAX_RESIDUES = 100_000
 

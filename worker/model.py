@@ -14,8 +14,9 @@ from gose.jobs.fleet import StoredModel
 from gose.jobs.packing import pack
 from gose.jobs.queue import Query
 from gose.models.encoder.encoder import mean_over_residues, residue_windows
-from gose.models.encoder.esm2 import WINDOW
 from gose.models.function.predictor import Predictor
+from gose.prediction import Prediction
+from gose.settings import WINDOW
 from gose.worker.scoring import Loaded, Scored, Task
 
 # Each task is a pass over the pack. With this much to embed on a CPU, that is under a fifth of its time.
@@ -46,6 +47,8 @@ class ModelScorer:
 
     def run(self, task: Task) -> Scored:
         try:
+            if task.choices.locate:
+                return self._located(task)
             return self._in_parts(task) if len(task.queries) == 1 else self._whole(task)
         except Exception as error:
             self._threads.close()  # Drops the task's other windows.
@@ -66,13 +69,12 @@ class ModelScorer:
 
     def _in_parts(self, task: Task) -> Scored:
         """As many windows of one protein as the task has room for. Other jobs get a turn before the rest."""
-        sequence, threads = task.queries[0].sequence, self._encoder.threads
+        sequence = task.queries[0].sequence
         # A chunk can also hold known sequences and be cut again, so what it carries may be another protein's.
         tag, carried = hashlib.sha256(sequence.encode()).digest(), task.carried or b""
         own = carried.removeprefix(tag) if carried.startswith(tag) else b""
         earlier = np.frombuffer(own, dtype="<f4").reshape(-1, self._encoder.recipe.width)
-        windows = residue_windows(len(sequence))
-        these = slice(len(earlier), len(earlier) + threads * max(task.residues // (WINDOW * threads), 1))
+        windows, these = residue_windows(len(sequence)), self._next_windows(len(earlier), task)
         sums = np.concatenate([earlier, self._encoder.window_sums(sequence, these)])
         residues = sum(end - start for start, end in windows[these])
         if len(sums) < len(windows):
@@ -80,6 +82,25 @@ class ModelScorer:
         return Scored(
             residues, self._scores(task.queries, iter([mean_over_residues(sums, len(sequence))]), task)
         )
+
+    def _located(self, task: Task) -> Scored:
+        """Likewise in parts. It carries the number of windows done, and the sums so far."""
+        (query,), carried = task.queries, task.carried or b""
+        windows = residue_windows(len(query.sequence))
+        these = self._next_windows(int.from_bytes(carried[:4]), task)
+        sums = self._encoder.stretch_sums(query.sequence, these)
+        if carried:
+            sums += np.frombuffer(carried[4:], dtype="<f4").reshape(sums.shape)
+        residues = sum(end - start for start, end in windows[these])
+        if these.stop < len(windows):
+            return Scored(residues, carried=these.stop.to_bytes(4) + sums.astype("<f4").tobytes())
+        record = Record("", sequence=query.sequence, taxon=query.taxon)
+        track = self._predictor.locate(record, task.choices.terms[0], sums)
+        return Scored(residues, {query: pack(Prediction(record, self._predictor.model, track=track))})
+
+    def _next_windows(self, done: int, task: Task) -> slice:
+        threads = self._encoder.threads
+        return slice(done, done + threads * max(task.residues // (WINDOW * threads), 1))
 
     def _scores(
         self, queries: list[Query], features: Iterator[NDArray[np.float32]], task: Task

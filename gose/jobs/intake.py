@@ -4,7 +4,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -43,6 +43,14 @@ class Caller:
     api_key: str | None = None  # Its name.
 
 
+@dataclass(frozen=True)
+class Parent:
+    """The job that a request for regions is about, and the protein's taxon there."""
+
+    job: int
+    taxon: Taxon | None
+
+
 class Intake:
     def __init__(self, database: Database, settings: Settings, taxa: TaxonData) -> None:
         self._database, self._settings, self._taxa = database, settings, taxa
@@ -61,12 +69,14 @@ class Intake:
         *,
         idempotency_key: str | None = None,
         deepgoweb: dict[str, Any] | None = None,
+        parent: Parent | None = None,
     ) -> str:
         """The new job's id. A key that comes again with the same job gives the first one's."""
         key = _scoped(caller, idempotency_key)
         fingerprint = _fingerprint(records, options) if key else None
         # Looked up before the transaction, since the first lookup can be a download.
         named = None if options.taxon is None else self._taxa.find(options.taxon)
+        named = parent.taxon if parent else named
         for text in () if named else records.stated_taxa:
             self._taxa.stated(text)
         # The lock keeps a client's simultaneous calls from all passing its limit, or all using one key.
@@ -85,7 +95,8 @@ class Intake:
                 api_key=caller.api_key,
                 idempotency_key=key,
                 fingerprint=fingerprint,
-                choices=asdict(options.choices),
+                parent=parent.job if parent else None,
+                choices=asdict(replace(options.choices, locate=bool(parent))),
                 taxon={"id": named.id, "name": named.name} if named else None,
                 genetic_code=options.table,
                 deepgoweb=deepgoweb,
@@ -96,7 +107,7 @@ class Intake:
                 residues=records.residues,
                 turn=self._admit(db, caller, len(records), records.residues),
                 created_at=NOW,
-                retention_days=self._settings.retention_days,
+                retention_days=None if parent else self._settings.retention_days,
             )
             number = db.execute(job.returning(jobs.c.number)).scalar_one()
             _store(db, number, (self._taxa.assign(record, named) for record in records))

@@ -25,7 +25,7 @@ from gose.jobs.chunks import (
 from gose.jobs.database import NOW, Database
 from gose.jobs.errors import LeaseLost
 from gose.jobs.fleet import alive
-from gose.jobs.packing import forbidden_count
+from gose.jobs.packing import forbidden_count, reported
 from gose.jobs.tables import chunks, jobs, proteins, results, unfinished, workers
 from gose.jobs.taxa import read_taxa
 from gose.prediction import Choices
@@ -168,7 +168,13 @@ class Queue:
         keys = {query: lease.reuse_key(query) for query in lease.unknown}
         every = {**lease.known, **scores}
         rows = [
-            {"job": lease.job, "position": position, "reuse_key": keys.pop(q, None), "scores": every[q]}
+            {
+                "job": lease.job,
+                "position": position,
+                "reuse_key": keys.pop(q, None),
+                "scores": every[q],
+                "reported": reported(every[q]),
+            }
             for position, q in lease.queries.items()
         ]
         with self._database.write() as db:

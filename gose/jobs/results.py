@@ -1,7 +1,7 @@
 """Read a job's records and scores back, a page at a time, in the order of its input."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,6 +29,17 @@ _scores = (
 )
 
 
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    record: Record
+    prediction: Prediction | None  # Once it is done.
+
+    @property
+    def position(self) -> int:
+        return int(self.row.position)
+
+
 class Results:
     def __init__(self, database: Database, store: Store, fleet: Fleet) -> None:
         self._database, self._store, self._fleet = database, store, fleet
@@ -44,23 +55,17 @@ class Results:
         only_noted: bool,
     ) -> ProteinPage:
         """Records from the position `offset` on, whether or not they are done."""
-        query = sa.select(proteins, _scores).where(*[noted] * only_noted)
-        before, job = None, self._store.find(job_id)
-        # The scores mean nothing under another model, and a job can get a new one while it is read.
-        while before is None or (before.model, before.restarts) != (job.model, job.restarts):
-            rows = self._rows(query, job, offset, limit + 1)
-            before, job = job, self._store.find(job_id)
-
+        job, entries = self._entries(job_id, [noted] * only_noted, offset, limit + 1)
         among = job.choices["terms"]
         threshold = 0 if among and threshold is None else threshold
 
-        def protein(row: Row, record: Record) -> Protein:
-            terms, warnings, forbidden = None, record.warnings, 0
-            if row.scores is not None:
-                prediction = unpack(row.scores, record, self._fleet.model(job.model))
+        def protein(entry: Entry) -> Protein:
+            row, record, prediction = entry.row, entry.record, entry.prediction
+            terms, warnings, forbidden = None, (prediction or record).warnings, 0
+            if prediction:
                 found = prediction.terms(threshold, ancestors=ancestors, among=among)
                 terms = [ExplainedTerm.of(term, prediction) for term in found]
-                warnings, forbidden = prediction.warnings, prediction.forbidden(threshold)
+                forbidden = prediction.forbidden(threshold, among=among)
             return Protein(
                 protein=row.id,
                 position=row.position,
@@ -76,13 +81,32 @@ class Results:
             )
 
         return ProteinPage(
-            status=before.status,
+            status=job.status,
             model=job.model_id,
             reference=pack_of(job),
             total=job.total,
-            proteins=[protein(*pair) for pair in rows[:limit]],
-            next_offset=rows[limit][0].position if len(rows) > limit else None,
+            proteins=[protein(entry) for entry in entries[:limit]],
+            next_offset=entries[limit].position if len(entries) > limit else None,
         )
+
+    def some(self, job_id: str, positions: Sequence[int]) -> list[Entry]:
+        """The records at these positions, in the order given."""
+        _, entries = self._entries(job_id, [proteins.c.position.in_(positions)], 0, None)
+        return sorted(entries, key=lambda entry: positions.index(entry.position))
+
+    def _entries(
+        self, job_id: str, conditions: Sequence[sa.ColumnElement[bool]], offset: int, limit: int | None
+    ) -> tuple[JobRow, list[Entry]]:
+        """With the job as it was just before."""
+        before, job = None, self._store.find(job_id)
+        # The scores mean nothing under another model, and a job can get a new one while it is read.
+        while before is None or (before.model, before.restarts) != (job.model, job.restarts):
+            rows = self._rows(sa.select(proteins, _scores).where(*conditions), job, offset, limit)
+            before, job = job, self._store.find(job_id)
+        return before, [
+            Entry(row, record, row.scores and unpack(row.scores, record, self._fleet.model(job.model)))
+            for row, record in rows
+        ]
 
     def model(self, job: JobRow) -> ModelInfo:
         """The model of a job that is done. No other job has whole results."""

@@ -12,7 +12,7 @@ from gose.prediction import Choices
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 ProteinStatus = Literal["pending", "done", "skipped", "failed"]
 NOTES_IN_STATUS = 100
-MAX_TERMS = 1000
+MAX_TERMS = 200  # So that they fit in a URL.
 
 
 def _lower(value: object) -> object:

@@ -143,7 +143,8 @@ class Store:
 
     def _delete(self, numbers: Sequence[int]) -> None:
         for job in numbers:
-            self._stop(job)
+            for each in (*self._numbers(jobs.c.parent == job), job):
+                self._stop(each)
             with self._database.write() as db:
                 db.execute(jobs.delete().where(jobs.c.number == job))
         self._database.drop_old_pages()

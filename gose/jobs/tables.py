@@ -74,6 +74,7 @@ jobs = Table(
     Column("number", _Serial, primary_key=True),
     Column("id", Text, nullable=False, unique=True),  # Random. Whoever knows it can read the job.
     Column("name", Text),
+    Column("parent", ForeignKey("jobs.number", ondelete="CASCADE"), index=True),  # Of a request for regions.
     Column("client", Text, nullable=False),  # Whose limits it counts against.
     Column("owner", Text, nullable=False),  # Whose results it may reuse.
     Column("api_key", ForeignKey("api_keys.name")),
@@ -155,6 +156,8 @@ results = Table(
     Column("position", Integer, primary_key=True),
     # Copies have none, so that a lookup finds few rows however often a sequence comes.
     Column("reuse_key", LargeBinary, index=True),
+    # Also the start of `scores`. Apart, a whole job's can be read without the rest.
+    Column("reported", LargeBinary, nullable=False),
     Column("scores", LargeBinary, nullable=False),
 )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from gose.errors import InputError
 from gose.formats.streams import open_text
 from gose.formats.tables import go_id, rows
+from gose.taxa.taxon import bare_taxon
 
 # GO spells a union of taxa both NCBITaxon:Union_N and NCBITaxon_Union:N.
 _TAXON = re.compile(r"NCBITaxon[:_](?:(Union)[:_])?(\d{1,12})\b", re.IGNORECASE)
@@ -42,10 +43,11 @@ class Constraints:
 
     def read_union_table(self, table: Path) -> None:
         """Rows with a union first, and a member's NCBI id last."""
-        for _, cells in rows(table):
-            member = next((int(cell) for cell in reversed(cells) if cell.isdecimal()), None)
-            if (union := _group(cells[0])) is not None and member:
-                self._unions[union].add(member)
+        for number, cells in rows(table):
+            if (union := _group(cells[0])) is not None:
+                if not (member := bare_taxon(next(filter(None, reversed(cells))))):
+                    raise InputError(f"{table}, line {number} does not end with a member's NCBI id.")
+                self._unions[union].add(member.id)
 
     def read_obo(self, file: Path) -> None:
         """Constraints, unions or both. Only these few tags matter, so the file is not parsed in full."""

@@ -41,6 +41,7 @@ def upgrade() -> None:
         sa.Column("number", _SERIAL, primary_key=True),
         sa.Column("id", sa.Text, nullable=False, unique=True),
         sa.Column("name", sa.Text),
+        sa.Column("parent", _SERIAL, sa.ForeignKey("jobs.number", ondelete="CASCADE"), index=True),
         sa.Column("client", sa.Text, nullable=False),
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("api_key", sa.Text, sa.ForeignKey("api_keys.name")),
@@ -104,6 +105,7 @@ def upgrade() -> None:
         _job(),
         sa.Column("position", sa.Integer, nullable=False),
         sa.Column("reuse_key", sa.LargeBinary, index=True),
+        sa.Column("reported", sa.LargeBinary, nullable=False),
         sa.Column("scores", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint("job", "position"),
     )

@@ -18,8 +18,9 @@ from gose.errors import InputError, ModelError
 from gose.models.devices import choose_device, one_task_per_core
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.checkpoint import load_checkpoint
-from gose.models.encoder.esm2 import WINDOW, Esm2
-from gose.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION
+from gose.models.encoder.esm2 import Esm2
+from gose.regions import stretch_edges
+from gose.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION, WINDOW
 
 _QUEUED_PER_THREAD = 16
 
@@ -134,6 +135,18 @@ class Encoder:
         """Some of a long protein's work: (windows, width). `mean_over_residues` finishes it."""
         with self._pool() as pool:
             return _sums(self._start(pool, sequence, windows))
+
+    def stretch_sums(self, sequence: str, windows: slice = slice(None)) -> NDArray[np.float32]:
+        """What some windows add to the sum over each of `stretch_edges`: (stretches, width)."""
+        edges = torch.from_numpy(stretch_edges(len(sequence)))[:, None]
+        with self._pool() as pool:
+            parts = []
+            for start, end in residue_windows(len(sequence))[windows]:
+                groups = (edges[:-1] <= torch.arange(start, end)) & (torch.arange(start, end) < edges[1:])
+                parts.append(
+                    pool.submit(self._network.residue_sums, sequence[start:end], self.recipe.layers, groups)
+                )
+            return np.asarray(_sums(parts).sum(axis=0))
 
     @contextmanager
     def keeping_threads(self) -> Iterator[None]:

@@ -10,8 +10,7 @@ from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_att
 
 from gose.errors import InputError, ModelError
 from gose.models.encoder.checkpoint import Checkpoint
-
-WINDOW = 1022  # ESM2 was trained on 1,024 tokens, start and end included.
+from gose.settings import WINDOW
 
 _START, _END = 0, 2
 _TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
@@ -76,9 +75,10 @@ class Esm2:
         self.width = self._embeddings.shape[1]
 
     @torch.inference_mode()
-    def residue_sums(self, sequence: str, layers: Sequence[int]) -> Tensor:
+    def residue_sums(self, sequence: str, layers: Sequence[int], groups: Tensor | None = None) -> Tensor:
         """The sum over a window's residues of each layer's output: (len(layers) · width,).
 
+        With `groups`, a 0/1 matrix of (groups, residues), there is one such row for each group.
         Layers count from 1. As in fair-esm, only the model's last is normalised.
         """
         try:
@@ -95,8 +95,8 @@ class Esm2:
             state += linear(gelu(hidden.T).T, *layer.narrow)
             if number in layers:
                 output = self._norm(state, self._final_norm) if number == len(self._layers) else state
-                sums[number] = output[1:-1].sum(dim=0)
-        return torch.cat([sums[number] for number in layers]).cpu()
+                sums[number] = output[1:-1].sum(dim=0) if groups is None else groups.to(output) @ output[1:-1]
+        return torch.cat([sums[number] for number in layers], dim=-1).cpu()
 
     def _norm(self, state: Tensor, parameters: _Affine) -> Tensor:
         return layer_norm(state, (self.width,), *parameters)

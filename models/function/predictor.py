@@ -17,9 +17,11 @@ from gose.models.encoder.encoder import Encoder, OnProgress
 from gose.models.function.bundle import bundle_folder, load_bundle
 from gose.models.function.checks import largest_difference
 from gose.models.function.ensemble import check_aggregate
+from gose.models.function.locating import locate
 from gose.models.function.scorer import Scorer
 from gose.prediction import Choices, Homolog, Prediction
 from gose.reference.pack import Pack, pack_folder
+from gose.regions import Track
 from gose.taxa.data import TaxonData
 
 Folder = str | os.PathLike[str]
@@ -118,6 +120,11 @@ class Predictor:
         vectors, hits = np.array(list(islice(features, len(usable)))), list(islice(homologs, len(usable)))
         scored = self._scorer.predict(usable, vectors, hits, choices)
         return (Prediction(record, self.model) if record.skipped else next(scored) for record in batch)
+
+    def locate(self, record: Record, go_id: str, sums: NDArray[np.float32] | None = None) -> Track:
+        """Which regions of a prediction's record raise a trained class's score."""
+        sums = self.encoder.stretch_sums(record.sequence) if sums is None else sums
+        return locate(record, sums, go_id, self.model, self._bundle.ensemble)
 
     def check(self) -> float:
         """The largest difference between the bundle's stored scores and those computed here.

@@ -1,9 +1,11 @@
 import re
+import socket
 
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from gose.app.server import listen
 from gose.jobs import tables
 from rig import JOBS, fasta
 
@@ -75,11 +77,18 @@ def test_under_a_sub_path_whether_or_not_the_proxy_strips_it(new_api, prefix):
     assert http.post(prefix + JOBS, content=TEXT).headers["Location"].startswith(f"/tools/gose{JOBS}/")
     assert http.get(f"{prefix}/openapi.json").json()["servers"] == [{"url": "/tools/gose"}]
     assert http.get(f"{prefix}/deepgo/api/get/x").json().keys() == {"detail"}
-    docs = http.get(f"{prefix}/").text
+    docs = http.get(f"{prefix}/docs").text
     links = re.findall(r"""(?:src=|href=|url: )["']([^"']+)""", docs)
     assert len(links) == 4 and "http" not in docs
     assert all(http.get(prefix + link.removeprefix("/tools/gose")).is_success for link in links)
     assert all(link.startswith("/tools/gose/") for link in links)
+
+
+def test_connections_do_not_hold_back_small_answers():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_the_model_and_the_metrics(api):

@@ -26,7 +26,7 @@ def test_the_migrations_make_the_schema_that_the_code_uses(rig):
 
 def test_foreign_keys_are_back_on_after_a_migration(rig):
     with pytest.raises(sa.exc.IntegrityError), rig.database.write() as db:
-        db.execute(tables.results.insert().values(job=1, position=0, scores=b""))
+        db.execute(tables.results.insert().values(job=1, position=0, reported=b"", scores=b""))
 
 
 def test_several_processes_can_migrate_at_once(url, stack):

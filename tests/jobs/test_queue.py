@@ -66,7 +66,7 @@ def test_a_late_worker_cannot_touch_a_chunk_that_was_taken_back(rig, successor):
     rig.let_leases_run_out()
     assert rig.queue.recover() == 1
     fresh = rig.claim(worker=successor)
-    wrong = dict.fromkeys(stale.unknown, b"\0\0\0\0late")
+    wrong = dict.fromkeys(stale.unknown, bytes(8) + b"late")
     for late in (
         rig.queue.renew,
         rig.queue.release,

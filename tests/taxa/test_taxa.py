@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import tarfile
 
@@ -134,6 +135,14 @@ def test_a_folder_that_lacks_a_part_is_refused(tmp_path, missing):
     shutil.copytree(SMALL_TAXA, tmp_path / "taxa", ignore=shutil.ignore_patterns(missing))
     with pytest.raises(InputError, match=r"lacks|has no|does not define"):
         TaxonData(tmp_path / "taxa").find(562)
+
+
+@pytest.mark.parametrize("name", [file.name for file in SMALL_TAXA.iterdir()])
+def test_a_damaged_row_is_refused(tmp_path, name):
+    shutil.copytree(SMALL_TAXA, folder := tmp_path / "taxa")
+    (folder / name).write_text(re.sub(r"(?<=[\t:])(33208|33090|3398)\b", "#N/A", (folder / name).read_text()))
+    with pytest.raises(InputError, match=rf"{name}, line \d"):
+        TaxonData(folder).find(562)
 
 
 def test_a_constraint_passes_down_is_a_and_part_of_in_any_aspect_but_not_regulates(small_go):

@@ -1,15 +1,18 @@
 """The real model, as a worker runs it."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
 from gose.errors import InputError
-from gose.jobs.packing import pack
+from gose.formats.fasta import Record
+from gose.jobs.packing import pack, unpack
 from gose.jobs.queue import Query
 from gose.prediction import Choices
 from gose.worker.model import ModelScorer
 from gose.worker.scoring import Task
-from support import random_protein
+from support import example, random_protein
 
 
 def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
@@ -25,6 +28,19 @@ def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
     assert (first.residues, first.scores) == (550, {})
     for each in (sequence, sequence[:30]):
         assert run(each, carried=first.carried).scores == {Query(each): pack(predictor.predict([each])[0])}
+
+
+def test_each_function_of_a_fusion_is_located_in_its_own_protein_also_in_parts(predictor, stack):
+    stack.callback(torch.set_num_threads, torch.get_num_threads())
+    scorer, first = ModelScorer(None, None, None, "cpu", 1), example("myoglobin")
+    record = Record("", sequence=first + example("GST26"))
+    assert predictor.locate(record, "GO:0019825").peak[1] < len(first) + 20
+    assert predictor.locate(record, "GO:0004364").peak[0] > len(first) - 20
+    record = Record("", sequence=record.sequence * 3)
+    task = Task([Query(record.sequence)], Choices(terms=("GO:0004364",), locate=True), residues=100)
+    (packed,) = scorer.run(replace(task, carried=scorer.run(task).carried)).scores.values()
+    whole = predictor.locate(record, "GO:0004364").effects
+    assert unpack(packed, record, predictor.model).track.effects == pytest.approx(whole, abs=0.002)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -22,6 +22,9 @@ class Options:
     def terms(self, prediction: Prediction, *, ancestors: bool = False) -> list[Term]:
         return prediction.terms(self.threshold, ancestors=self.ancestors or ancestors, among=self.among)
 
+    def forbidden(self, prediction: Prediction) -> int:
+        return prediction.forbidden(self.threshold, among=self.among)
+
     def threshold_of(self, aspect: Aspect) -> float:
         return self.model.card.thresholds[aspect] if self.threshold is None else self.threshold
 

@@ -63,7 +63,7 @@ def json_lines(predictions: Iterable[Prediction], options: Options) -> Iterator[
             "length": len(record.sequence),
             "terms": [ExplainedTerm.of(term, prediction).model_dump() for term in options.terms(prediction)],
             "taxon": organism and organism.model_dump(),
-            "forbidden_terms": prediction.forbidden(options.threshold),
+            "forbidden_terms": options.forbidden(prediction),
             "warnings": prediction.warnings,
             "skipped": record.skipped,
             **({"isoforms": prediction.isoforms} if prediction.isoforms else {}),
@@ -84,7 +84,7 @@ def report(predictions: Iterable[Prediction], options: Options) -> Iterator[str]
             record.skipped or "; ".join(prediction.warnings),
             record.taxon.id if record.taxon else "",
         )
-        counts = prediction.forbidden(options.threshold), len(prediction.homologs)
+        counts = options.forbidden(prediction), len(prediction.homologs)
         return record.id, status, len(record.sequence), terms, notes, taxon, *counts
 
     header = ("protein", "status", "length", "terms", "notes", "taxon", "forbidden_terms", "homologs")
