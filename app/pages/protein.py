@@ -65,11 +65,8 @@ def show(
     threshold = wanted.threshold if wanted.threshold is None else max(wanted.threshold, LOWEST_THRESHOLD)
     if prediction:
         rows = _rows(prediction, min(LOWEST_THRESHOLD, *prediction.model.card.thresholds.values()))
-        asked = [
-            Row(t, prediction.evidence(t.go_id), -1)
-            for t in prediction.terms(0, among=job.terms)
-            if job.terms
-        ]
+        if job.terms:
+            asked = [Row(t, prediction.evidence(t.go_id), -1) for t in prediction.terms(0, among=job.terms)]
     return render(
         request,
         "protein.html",

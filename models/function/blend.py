@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gose.models.metrics import Floats
 from gose.ontology.go import ASPECTS, Aspect, GeneOntology
 from gose.prediction import Homolog
-
-Floats = NDArray[np.float64]
 
 EDGES = (0.2, 0.35, 0.5, 0.7)  # Between bins of the closest homolog's identity times coverage.
 UNFITTED = 0.5

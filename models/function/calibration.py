@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, logit
 
+from gose.models.metrics import Floats
 from gose.ontology.go import ASPECTS, Aspect
-
-Floats = NDArray[np.float64]
 
 # An aspect's curve is a line between each two of these logits. It rises, so it keeps the order of scores.
 KNOTS = np.array([-30, -14, -9, -7, -5, -3, -1.5, 0, 1.5, 3, 5, 8, 14])

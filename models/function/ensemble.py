@@ -14,9 +14,8 @@ from gose.models.function.clades import Clades
 from gose.models.function.member import Member
 from gose.models.function.plausibility import Plausibility
 from gose.models.function.whitening import Whitening
+from gose.models.metrics import Floats
 from gose.taxa.taxon import Taxon
-
-Floats = NDArray[np.float64]
 
 AGGREGATES = ("min", "mean", "max")  # `min` is truth in all models, `max` is truth in some.
 

@@ -15,9 +15,8 @@ from gose.models.function.blend import blend
 from gose.models.function.calibration import calibrate
 from gose.models.function.ensemble import AGGREGATES, Ensemble, aggregates
 from gose.models.function.zero_shot import Placement
+from gose.models.metrics import Floats
 from gose.prediction import SCALE, Choices, Homolog, Prediction, Scores, to_points
-
-Floats = NDArray[np.float64]
 
 UNNATURAL = "the model takes it for a random sequence, so its scores were lowered"
 _SHORT_TRUST = 0.15

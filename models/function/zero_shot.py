@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gose.model_info import ModelInfo
-
-Floats = NDArray[np.float64]
+from gose.models.metrics import Floats
 
 _SPECIFICITY = 0.25  # An anchor weighs its number of training proteins to the minus this power.
 _ODDS = 0.25  # A class is less likely than its anchors, which are more general.
