@@ -5,13 +5,19 @@ import signal
 import sys
 import threading
 
+import structlog
 from celery import Celery, signals
+from kombu.asynchronous import set_event_loop
 
 from gose.jobs.broker import WAKE, celery_app
 from gose.jobs.database import Database
 from gose.jobs.settings import Settings
 from gose.worker.loop import Worker
 from gose.worker.process import Load
+
+_SECONDS_BETWEEN_LISTENERS = 2
+
+log = structlog.get_logger()
 
 
 def run_worker(database: Database, settings: Settings, load: Load) -> None:
@@ -33,18 +39,30 @@ def _listen(app: Celery, worker: Worker) -> None:
     def wake() -> None:
         worker.wake()
 
+    told_to_stop = threading.Event()
+
+    def stop(**_: object) -> None:
+        told_to_stop.set()
+        worker.stop()
+
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Or Celery would replace our log.
     signals.worker_ready.connect(lambda **_: worker.wake(), weak=False)
-    signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
+    signals.worker_shutting_down.connect(stop, weak=False)
     os.environ.setdefault("C_FORCE_ROOT", "1")  # Its concern is pickled messages, which are not accepted.
-    listener = app.Worker(
-        hostname=f"{worker.state.id}@{worker.state.host}",
-        pool="solo",
-        quiet=True,
-        redirect_stdouts=False,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-    )
-    listener.start()
-    sys.exit(listener.exitcode)
+    while not told_to_stop.is_set():
+        listener = app.Worker(
+            hostname=f"{worker.state.id}@{worker.state.host}",
+            pool="solo",
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        listener.start()
+        if not listener.exitcode:
+            return
+        # Celery gives up on an error reply, and on a connection that breaks while it subscribes.
+        log.warning("listener failed, so this worker is on its timer until the next one starts")
+        set_event_loop(None)
+        told_to_stop.wait(_SECONDS_BETWEEN_LISTENERS)

@@ -103,6 +103,18 @@ def test_redis_wakes_every_worker_and_does_so_again_after_a_restart(rig, setting
     assert [worker.stop() for worker in workers] == [0, 0]
 
 
+def test_a_worker_outlives_an_error_that_celery_gives_up_on(rig, settings, redis, new_worker):
+    redis.client.config_set("maxmemory", 1)
+    worker = new_worker(**settings | {"lease_seconds": 3600, "poll_seconds": 3600})
+    worker.wait_for(lambda: "listener failed" in worker.log)
+    redis.client.config_set("maxmemory", 0)
+    until(lambda: celery_app(redis.url).control.ping(timeout=1, limit=1))
+    job = rig.submit(text := fasta(5))
+    Doorbell(redis.url).ring()
+    assert_ends_whole(rig, job, text)
+    assert worker.stop() == 0
+
+
 def test_redis_is_flushed_and_stopped(rig, settings, redis, new_worker, gate, stack):
     api, worker = stack.enter_context(Api(**settings)), new_worker(**settings)
     client = Client(api.ready().url)
