@@ -6,7 +6,7 @@ ARG TORCH=cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/gose/bin:$PATH
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends diamond-aligner \
+    && apt-get install --yes --no-install-recommends diamond-aligner gcc libc6-dev \
     && rm -r /var/lib/apt/lists
 # PyTorch is most of the image, so it has a layer that a change to gose leaves alone.
 COPY constraints.txt /src/

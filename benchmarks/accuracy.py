@@ -15,7 +15,7 @@ from scipy import sparse
 
 from benchmarks.splits import Split
 from gose.models.function.blend import blend
-from gose.models.function.bundle import Bundle, bundle_folder, load_bundle, unpack
+from gose.models.function.bundle import Bundle, bundle_folder, load_bundle
 from gose.models.function.calibration import UNCHANGED
 from gose.models.function.ensemble import Ensemble
 from gose.models.metrics import THRESHOLDS, Reliability
@@ -33,7 +33,7 @@ def first_member(bundle: Bundle) -> Bundle:
     kept = {
         n: t for n, t in bundle.packed.items() if not n.startswith("members.") or n.startswith("members.0.")
     }
-    return replace(bundle, ensemble=Ensemble(unpack(kept), bundle.info))
+    return replace(bundle, ensemble=Ensemble(kept, bundle.info))
 
 
 def forbidden_share(split: Split, bundle: Bundle, scores: sparse.csr_array) -> str:

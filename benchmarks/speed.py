@@ -1,59 +1,81 @@
-"""Residues a second of gose against fair-esm, with the same weights, threads and proteins.
+"""gose, fair-esm, transformers and esm-cpp side by side, with the same weights, proteins and cores.
 
+    pip install transformers && pip install --no-deps esm-cpp
     python -m benchmarks.speed proteome.fasta
 
-gose is timed from sequences to GO scores, and fair-esm for the embedding alone. With more rounds
-they take turns, which evens out a changing load on the machine.
+Each is a whole command. gose goes from FASTA to a table of GO terms, and the peers stop at ESM2's output.
+With another --encoder, which the shipped model was not trained on, gose stops there too.
 """
 
 import argparse
-import random
-import time
+import json
+import os
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
 
 import numpy as np
-import torch
+from huggingface_hub import hf_hub_download
 
-from benchmarks.peer import embed_as_deepgo2_does, load_fair_esm, padding_share
-from gose import Predictor
-from gose.formats.fasta import FastaFile
-from gose.settings import WINDOW
+from benchmarks.turns import GOSE, Run, alone, sample, take_turns, write_fasta
+from gose.settings import DEFAULT_ENCODER
+
+# Seconds a turn. The slower get longer ones, so that all end at about the same time.
+TURNS = {"gose": 2, "gose, exact": 3, "fair-esm": 10, "transformers": 4, "esm-cpp": 4}
+ESM_CPP_EVERY = 25  # It gets only some of the proteins. Without AVX-512 it would need hours for all.
+
+
+def operations(encoder: str, sequences: list[str]) -> int:
+    """The multiplications and additions in ESM2's matrix products."""
+    config = json.loads(Path(hf_hub_download(encoder, "config.json")).read_text())
+    layers, width = config["num_hidden_layers"], config["hidden_size"]
+    return sum(2 * layers * width * n * (12 * width + 2 * n) for n in (len(s) + 2 for s in sequences))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("fasta")
     parser.add_argument("--proteins", type=int, default=300)
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--cores", type=int, help="default: all")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     arguments = parser.parse_args()
+    cores, device = sorted(os.sched_getaffinity(0))[: arguments.cores], arguments.device
+    names = [name for name in TURNS if device == "cpu" or name != "esm-cpp"]
+    sequences, outputs = sample(arguments.fasta, arguments.proteins), count()
+    peer = (sys.executable, "-m", "benchmarks.peer")
 
-    torch.set_num_threads(arguments.threads)
-    with FastaFile(arguments.fasta) as records:
-        # deepgo2 cuts longer proteins short, so the two would not do the same work on them.
-        usable = sorted({record.sequence for record in records if 0 < len(record.sequence) <= WINDOW})
-    sequences = random.Random(0).sample(usable, min(arguments.proteins, len(usable)))
-    residues = sum(map(len, sequences))
-    predictor = Predictor(device="cpu", threads=arguments.threads)
-    peer = load_fair_esm(predictor.encoder.recipe.encoder)
+    def command(name: str, fasta: Path) -> tuple[object, ...]:
+        if not name.startswith("gose"):
+            return (*peer, name, device, arguments.encoder, fasta)
+        verb = ("predict", "--no-reference")
+        verb = verb if arguments.encoder == DEFAULT_ENCODER else ("embed", "--encoder", arguments.encoder)
+        options = ("--device", device, "--precision", "fast" if name == "gose" else "exact")
+        return (GOSE, *verb, fasta, *options, "-o", fasta.with_name(f"out{next(outputs)}"))
 
-    few = sequences[:: len(sequences) // 4 + 1]  # Also warms both up.
-    ours = np.stack(list(predictor.encoder.embed(few)))[:, -peer.embed_dim :]
-    difference = np.abs(ours - embed_as_deepgo2_does(peer, few).numpy()).max()
-    print(f"Embeddings differ by at most {difference:.1e}")
-    print(f"{len(sequences)} proteins, {residues:,} residues, {arguments.threads} threads")
-    print(f"{padding_share(sequences):.0%} of fair-esm's tokens are padding")
-    runs = {
-        "gose": lambda: predictor.predict(sequences),
-        "fair-esm": lambda: embed_as_deepgo2_does(peer, sequences),
-    }
-    seconds = dict.fromkeys(runs, 0.0)
-    for _ in range(arguments.rounds):
-        for name, run in runs.items():
-            started = time.perf_counter()
-            run()
-            seconds[name] += (taken := time.perf_counter() - started)
-            print(f"{name}: {residues / taken:,.0f} residues a second", flush=True)
-    print(f"Ratio: {seconds['fair-esm'] / seconds['gose']:.2f}")
+    with tempfile.TemporaryDirectory() as folder:
+        short = write_fasta(Path(folder, "short.fasta"), ["MKT"])
+        given = dict.fromkeys(names, sequences)
+        if "esm-cpp" in given:
+            given["esm-cpp"] = sorted(sequences, key=len)[ESM_CPP_EVERY // 2 :: ESM_CPP_EVERY]
+        starts = {n: min(alone(*command(n, short), cores=cores).seconds for _ in range(2)) for n in names}
+        peak = float(alone(*peer, "peak", device, cores=cores).log)
+        runs = {n: Run(*command(n, write_fasta(Path(folder, n), given[n])), cores=cores) for n in names}
+        take_turns({(run,): TURNS[name] for name, run in runs.items()})
+
+    print(f"{len(sequences):,} proteins, {sum(map(len, sequences)):,} residues, {len(cores)} cores, {device}")
+    print(f"The float32 matrix peak is {peak / 1e9:,.0f} GFLOP/s. {runs['fair-esm'].log.strip()}")
+    print("", "residues/s", "ratio", "start-up, s", "after it", "ratio", "of peak", "MB", sep="\t")
+    busy = {name: run.seconds - starts[name] for name, run in runs.items()}
+    rates = {n: sum(map(len, given[n])) / np.array([runs[n].seconds, busy[n]]) for n in names}
+    for name, (whole, after) in rates.items():
+        ratios = rates[name] / rates["fair-esm"]
+        share = operations(arguments.encoder, given[name]) / busy[name] / peak
+        print(
+            f"{name}\t{whole:,.0f}\t{ratios[0]:.2f}\t{starts[name]:.1f}\t{after:,.0f}\t{ratios[1]:.2f}\t"
+            f"{share:.0%}\t{runs[name].megabytes:,.0f}"
+        )
 
 
 if __name__ == "__main__":

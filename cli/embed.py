@@ -21,6 +21,7 @@ def embed(
     layers: shared.Layers = None,
     device: shared.Device = "auto",
     threads: shared.Threads = None,
+    precision: shared.Precision = "fast",
 ) -> None:
     """Write the ESM2 features of each protein. A killed run goes on where it stopped."""
     from gose.cli.resume import resumable
@@ -35,7 +36,7 @@ def embed(
         from gose.models.encoder.encoder import Encoder
 
         shared.limit_threads(threads)
-        network = Encoder(encoder, layers=layers, device=device, threads=threads)
+        network = Encoder(encoder, layers=layers, device=device, threads=threads, precision=precision)
         output.mkdir(parents=True, exist_ok=True)
         ids = [record.id for record in records if not record.skipped]
         label = f"Embedding {count(len(ids), 'protein')}"

@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and the one place where errors become messages."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -52,6 +54,7 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # The Hub's client warns of things that a user of one public model cannot act on.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    atexit.register(gc.freeze)  # Collecting PyTorch's objects at the exit would take half a second.
     try:
         app(prog_name="gose")
     except GoseError as error:

@@ -20,15 +20,18 @@ def check(
     encoder: shared.EncoderFolder = None,
     device: shared.Device = "auto",
     threads: shared.Threads = None,
+    precision: shared.Precision = "fast",
 ) -> None:
     """Prove the install: predict for stored sequences, and compare with their stored scores."""
     from gose.models.function.predictor import Predictor
 
     shared.limit_threads(threads)
     pack = shared.chosen_pack(reference, no_reference)
-    predictor = Predictor(model, reference=pack, encoder=encoder, device=device, threads=threads)
+    predictor = Predictor(
+        model, reference=pack, encoder=encoder, device=device, threads=threads, precision=precision
+    )
     difference = predictor.check()
-    where = f"{predictor.model.id} on {predictor.encoder.device}"
+    where = f"{predictor.model.id}, in {predictor.encoder},"
     print(f"OK: {where} is within {difference:.5f} of its stored scores.")
     if predictor.model.reference:
         print(f"OK: DIAMOND can search the pack {predictor.model.reference}.")

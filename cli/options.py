@@ -55,7 +55,8 @@ Layers = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=MACHINE)]
 Threads = Annotated[
-    int | None, Option(min=1, max=1024, help="CPU cores to use. Default: all.", rich_help_panel=MACHINE)
+    int | None,
+    Option(min=1, max=1024, help="CPU cores to use. Default: all that it may.", rich_help_panel=MACHINE),
 ]
 Translate = Annotated[bool, Option("--translate", help="Translate coding sequences.", rich_help_panel=_INPUT)]
 GeneticCode = Annotated[
@@ -76,6 +77,15 @@ Threshold = Annotated[
 Ancestors = Annotated[bool, Option("--ancestors", help="Report general terms too.", rich_help_panel=_OUT)]
 Aggregate = Annotated[
     str, Option(help="mean, min (true in every model) or max (true in some).", rich_help_panel=_SCORES)
+]
+Precision = Annotated[
+    str,
+    Option(
+        help="fast (16-bit products in ESM2) or exact (float32).",
+        parser=str.lower,
+        metavar="TEXT",
+        rich_help_panel=_SCORES,
+    ),
 ]
 Genes = Annotated[
     Path | None, Option(help="Merge isoforms by this GFF3 or two-column map.", rich_help_panel=_OUT)
@@ -143,5 +153,6 @@ def read_fasta(fasta: str, translate: bool, genetic_code: int | None) -> "FastaF
 def limit_threads(threads: int | None) -> None:
     import torch
 
-    if threads:
-        torch.set_num_threads(threads)
+    from gose.models.devices import usable_cores
+
+    torch.set_num_threads(threads or usable_cores())

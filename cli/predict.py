@@ -1,5 +1,6 @@
 """`gose predict`"""
 
+import gc
 import sys
 import time
 from contextlib import closing
@@ -10,7 +11,7 @@ from typer import Option
 
 from gose.cli import options as shared
 from gose.cli.console import Progress, count, note
-from gose.settings import DEFAULT_SLIM
+from gose.settings import DEFAULT_SLIM, check_precision
 
 
 def predict(
@@ -21,6 +22,7 @@ def predict(
     threshold: shared.Threshold = None,
     ancestors: shared.Ancestors = False,
     aggregate: shared.Aggregate = "mean",
+    precision: shared.Precision = "fast",
     taxon: shared.Taxon = None,
     zero_shot: shared.ZeroShot = False,
     terms: shared.Terms = None,
@@ -42,6 +44,7 @@ def predict(
     threads: shared.Threads = None,
 ) -> None:
     """Predict GO terms for each protein of a FASTA file. A killed run goes on where it stopped."""
+    gc.disable()  # It would walk PyTorch's and GO's objects again and again as they load.
     from gose.cli import preflight
     from gose.cli.outputs import plan_run
     from gose.cli.resume import cache_for, resumable
@@ -55,6 +58,7 @@ def predict(
 
     started = time.monotonic()
     check_threshold(threshold)
+    check_precision(precision)
     outputs = plan_run(fasta, output, format_name, also or [], gff, genes, cache)
     pack, taxa = shared.chosen_pack(reference, no_reference), TaxonData(taxon_data, note)
     with shared.read_fasta(fasta, translate, genetic_code) as records:
@@ -76,7 +80,10 @@ def predict(
             encoder=encoder,
             device=device,
             threads=threads,
+            precision=precision,
         )
+        gc.freeze()
+        gc.enable()
         preflight.report_pack(predictor.pack)
         asked = predictor.choices.terms
         if zero_shot or not all(predictor.model.trained[predictor.model.position(i)] for i in asked):
@@ -101,3 +108,4 @@ def predict(
                 with closing(predictor.predict_records(records, store)) as predictions:
                     write_text(other.path, other.format.write(predictions, options, gene_map))
         coverage.report(records, time.monotonic() - started)
+        note(f"ESM2 ran in {predictor.encoder}.")

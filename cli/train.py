@@ -61,6 +61,7 @@ def train(
     layers: shared.Layers = None,
     device: shared.Device = "auto",
     threads: shared.Threads = None,
+    precision: shared.Precision = "fast",
 ) -> None:
     """Train an ensemble, and save it as a bundle for `gose predict --model`. A killed run goes on."""
     settings = Settings.checked(
@@ -97,7 +98,7 @@ def train(
     sequences = {protein: record.sequence for protein, record in records.items()}
     go = read_obo(ontology)
     shared.limit_threads(threads)
-    network = Encoder(encoder, layers=layers, device=device, threads=threads)
+    network = Encoder(encoder, layers=layers, device=device, threads=threads, precision=precision)
     vectors = inputs.stored_features(features, wanted, sequences, network, note) if features else {}
     missing = {protein: sequence for protein, sequence in sequences.items() if protein not in vectors}
 

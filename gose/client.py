@@ -75,6 +75,7 @@ class Client:
         *,
         name: str | None = None,
         aggregate: str = "mean",
+        precision: str = "fast",
         taxon: int | str | None = None,
         zero_shot: bool = False,
         terms: Sequence[str] = (),
@@ -82,7 +83,7 @@ class Client:
         genetic_code: int | None = None,
     ) -> Job:
         """Upload a FASTA file: a path, or an open binary file. A retry cannot make a second job."""
-        options = _given(name=name, aggregate=aggregate, genetic_code=genetic_code)
+        options = _given(name=name, aggregate=aggregate, precision=precision, genetic_code=genetic_code)
         options |= _given(taxon=taxon, zero_shot=zero_shot, terms=terms or None, reference=reference)
         headers = {"Idempotency-Key": str(uuid.uuid4()), "Content-Type": "application/gzip"}
         with _gzipped(fasta) as file:

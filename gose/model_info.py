@@ -42,7 +42,9 @@ class ModelInfo:
     def trained(self) -> NDArray[np.bool_]:
         """Marks the classes that have a ball, and any that a later GO release has put above them."""
         marked = np.zeros(len(self.ontology), dtype=bool)
-        marked[self.ontology.hierarchy.closure(self.rows)] = True
+        marked[self.rows] = True
+        for children, parents in self.ontology.hierarchy.levels:
+            marked[parents[marked[children]]] = True
         return marked
 
     def position(self, wanted: str) -> int:

@@ -49,6 +49,7 @@ class Choices:
     terms: tuple[str, ...] = ()  # Classes to score, whether or not they were trained.
     reference: bool | None = None  # None for the pack if there is one.
     locate: bool = False  # In place of scores, find the regions behind the one class in `terms`.
+    precision: str = "fast"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "terms", tuple(self.terms))  # JSON gives a list.

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import loky
 import torch
 
 from gose.errors import InputError
+
+CPU = torch.device("cpu")
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -20,6 +23,22 @@ def choose_device(name: str = "auto") -> torch.device:
     if int(number or 0) >= present[kind]:
         raise InputError(f"PyTorch {torch.__version__} finds no device {name} here. Use --device cpu.")
     return torch.device(name.lower())
+
+
+def usable_cores() -> int:
+    """PyTorch knows of OMP_NUM_THREADS and of hyperthreads, but not of a container's CPU quota."""
+    return min(torch.get_num_threads(), int(loky.cpu_count()))
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For torch's work beside a busy pool. Split over threads, it would wait for the slowest of them."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from gose.formats.fasta import Record
 from gose.jobs.fleet import StoredModel
 from gose.jobs.packing import pack
 from gose.jobs.queue import Query
-from gose.models.encoder.encoder import mean_over_residues, residue_windows
+from gose.models.devices import usable_cores
+from gose.models.encoder.encoder import Encoder, mean_over_residues, residue_windows
 from gose.models.function.predictor import Predictor
 from gose.prediction import Prediction
 from gose.settings import WINDOW
@@ -32,27 +34,38 @@ class ModelScorer:
         device: str,
         threads: int | None,
     ) -> None:
-        if threads:
-            torch.set_num_threads(threads)
+        torch.set_num_threads(threads or usable_cores())
         self._predictor = Predictor(
             model, reference=reference, encoder=encoder, device=device, threads=threads
         )
         self._predictor.check()  # A device that gives wrong scores must take no work.
-        self._encoder = self._predictor.encoder
+        fast = self._encoder = self._predictor.encoder
+        recipe = self._predictor.model.card.features
+        exact = partial(
+            Encoder.from_recipe, recipe, name=encoder, device=device, threads=threads, precision="exact"
+        )
+        self._fast, self._exact = fast, cache(exact)  # Few jobs ask for the second.
         self._threads = ExitStack()
-        self._threads.enter_context(self._encoder.keeping_threads())
+        self._use(fast)
         pack_size = self._predictor.pack.card.residues if self._predictor.pack else 0
-        least = max(self._encoder.threads * WINDOW, pack_size // _PACK_RESIDUES_PER_RESIDUE)
-        self.loaded = Loaded(StoredModel.of(self._predictor.model), str(self._encoder.device), least)
+        least = max(fast.threads * WINDOW, fast.batch_residues, pack_size // _PACK_RESIDUES_PER_RESIDUE)
+        self.loaded = Loaded(StoredModel.of(self._predictor.model), str(fast.device), least)
+
+    def _use(self, encoder: Encoder) -> None:
+        self._threads.close()  # Drops any windows that are still queued.
+        self._encoder = encoder
+        self._threads.enter_context(encoder.keeping_threads())
 
     def run(self, task: Task) -> Scored:
         try:
+            encoder = self._exact() if task.choices.precision == "exact" else self._fast
+            if encoder is not self._encoder:
+                self._use(encoder)
             if task.choices.locate:
                 return self._located(task)
             return self._in_parts(task) if len(task.queries) == 1 else self._whole(task)
         except Exception as error:
-            self._threads.close()  # Drops the task's other windows.
-            self._threads.enter_context(self._encoder.keeping_threads())
+            self._use(self._encoder)
             if not isinstance(error, torch.OutOfMemoryError):
                 raise
             reason = str(error)

@@ -26,6 +26,7 @@ def _listed(value: object) -> object:
 
 AnyCase = BeforeValidator(_lower)
 Aggregate = Annotated[Literal["mean", "min", "max"], AnyCase]
+Precision = Annotated[Literal["fast", "exact"], AnyCase]
 
 
 class JobOptions(BaseModel):
@@ -39,6 +40,7 @@ class JobOptions(BaseModel):
     aggregate: Aggregate = Field(
         default="mean", description="`min` is truth in every model of GO, `max` in some."
     )
+    precision: Precision = Field(default="fast", description="`exact` runs ESM2 in float32, which is slower.")
     taxon: Annotated[str, Field(max_length=300)] | int | None = Field(
         default=None,
         description="An NCBI id or name, or a clade such as `plants`. Default: each header's `OX=`.",
@@ -55,7 +57,9 @@ class JobOptions(BaseModel):
 
     @property
     def choices(self) -> Choices:
-        return Choices(self.aggregate, self.zero_shot, tuple(self.terms), self.reference)
+        return Choices(
+            self.aggregate, self.zero_shot, tuple(self.terms), self.reference, precision=self.precision
+        )
 
     @property
     def table(self) -> int | None:
@@ -100,6 +104,7 @@ class Job(BaseModel):
     )
     ignored_lines: list[str] = Field(description="The first lines of any title above the records.")
     aggregate: Aggregate
+    precision: Precision
     taxon: Organism | None = Field(description="The one that was named for all its proteins.")
     forbidden_terms: int = Field(
         description="Terms removed for their taxon so far, at the default thresholds."

@@ -182,6 +182,7 @@ def _status(job: JobRow, notes: list[Note]) -> Job:
         warnings=notes,
         ignored_lines=job.ignored_lines or [],
         aggregate=job.choices["aggregate"],
+        precision=job.choices.get("precision", "fast"),
         taxon=job.taxon,
         forbidden_terms=job.forbidden,
         zero_shot=job.choices["zero_shot"],

@@ -39,12 +39,16 @@ class Hierarchy:
         return closure
 
     @cached_property
+    def levels(self) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+        """The links, as children and parents, by the depth of the child. The deepest come first."""
+        depths = self.depth[self.children]
+        return [(self.children[depths == d], self.parents[depths == d]) for d in np.unique(depths)[::-1]]
+
+    @cached_property
     def _rounds(self) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
         """Links, deepest children first, in rounds that name no parent twice."""
         rounds = []
-        levels = self.depth[self.children]
-        for level in np.unique(levels)[::-1]:
-            children, parents = self.children[levels == level], self.parents[levels == level]
+        for children, parents in self.levels:
             while len(children):
                 _, first = np.unique(parents, return_index=True)
                 rounds.append((children[first], parents[first]))
@@ -75,6 +79,8 @@ class Hierarchy:
 
     def closure(self, classes: Positions) -> NDArray[np.int64]:
         """These classes and all of their ancestors, each once, rising."""
+        if not len(classes):  # A run with no homologs then never pays for `ancestors`.
+            return np.empty(0, dtype=np.int64)
         return np.unique(_gather(self.ancestors.indices, self.ancestors.indptr, classes)).astype(np.int64)
 
     def within(self, classes: NDArray[np.int64]) -> "Hierarchy":

@@ -19,7 +19,7 @@ class CacheInUse(InputError):
 
 
 class FeatureCache:
-    """A SQLite file, keyed by sequence and recipe, so that it can never return stale features.
+    """A SQLite file, keyed by sequence, recipe and number type, so that it can never return stale features.
 
     With no path it lives in a temporary file that SQLite deletes.
     """
@@ -52,10 +52,9 @@ class FeatureCache:
         )
 
     @staticmethod
-    def key(sequence: str, recipe: FeatureRecipe) -> bytes:
-        return hashlib.sha256(
-            f"{recipe.fingerprint} {recipe.layers} {recipe.window} {sequence}".encode()
-        ).digest()
+    def key(sequence: str, recipe: FeatureRecipe, arithmetic: str) -> bytes:
+        facts = (recipe.fingerprint, recipe.layers, recipe.window, arithmetic.split()[0], sequence)
+        return hashlib.sha256(" ".join(map(str, facts)).encode()).digest()
 
     def get(self, key: bytes) -> NDArray[np.float32] | None:
         row = self._db.execute("SELECT vector FROM features WHERE key = ?", (key,)).fetchone()

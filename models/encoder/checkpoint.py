@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -50,7 +50,11 @@ def load_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
             name, revision = str(Path(name).resolve()), None
             config_file = Path(name, "config.json")
         else:
-            config_file = Path(hf_hub_download(name, "config.json", revision=revision))
+            # A download, even of what is cached, first sets up an HTTP client.
+            cached = revision and try_to_load_from_cache(name, "config.json", revision=revision)
+            config_file = Path(
+                cached if isinstance(cached, str) else hf_hub_download(name, "config.json", revision=revision)
+            )
             revision = config_file.parent.name
         config = json.loads(config_file.read_text(encoding="utf-8"))
         if (config.get("model_type"), config.get("position_embedding_type")) != ("esm", "rotary"):

@@ -19,7 +19,7 @@ from gose.model_info import ModelInfo
 from gose.models.devices import one_task_per_core
 from gose.models.encoder.encoder import Encoder
 from gose.models.function.blend import fit_blend
-from gose.models.function.bundle import pack, save_bundle, unpack
+from gose.models.function.bundle import save_bundle
 from gose.models.function.calibration import UNCHANGED
 from gose.models.function.checks import make_checks
 from gose.models.function.dataset import Dataset, LabelledProteins
@@ -28,6 +28,7 @@ from gose.models.function.geometry import measure_geometry
 from gose.models.function.losses import AxiomLoss
 from gose.models.function.plausibility import Plausibility
 from gose.models.function.settings import Settings
+from gose.models.function.stored import pack
 from gose.models.function.training import MemberTrainer
 from gose.models.function.tuning import tune
 from gose.ontology.go import GeneOntology
@@ -104,14 +105,14 @@ def train_bundle(
     live = np.flatnonzero(~ontology.is_root)
     counts = training.labels.sum(axis=0)[live]
     model = ModelInfo(card, ontology.without_roots(), live.searchsorted(data.columns), counts)
-    ensemble = Ensemble(unpack(packed), model)
+    ensemble = Ensemble(packed, model)
     facts = tuple(
         MemberFacts(
             best_epoch=trained.best_epoch,
             validation_fmax=round(trained.validation_fmax, 4),
-            geometry=measure_geometry(stored, data.ontology),  # type: ignore[arg-type]
+            geometry=measure_geometry(stored, data.ontology),
         )
-        for trained, stored in zip(members, ensemble.members, strict=True)
+        for trained, stored in zip(members, ensemble.members(), strict=True)
     )
     model = replace(model, card=card.model_copy(update={"members": facts}))
     reporter.note("Calibrating on the validation proteins.")

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from gose.card import FORMAT_VERSION, Card
 from gose.errors import InputError, ModelError
 from gose.formats.streams import replacing, write_text
 from gose.model_info import ModelInfo
+from gose.models.devices import CPU
 from gose.models.function.checks import Check
 from gose.models.function.ensemble import Ensemble
 from gose.ontology.go import Aspect
@@ -61,11 +61,11 @@ def read_info(folder: Path) -> ModelInfo:
     return ModelInfo.load(card, _verified(folder / CLASSES, card))
 
 
-def load_bundle(folder: Path) -> Bundle:
+def load_bundle(folder: Path, device: torch.device = CPU) -> Bundle:
     info = read_info(folder)
     packed = safetensors.torch.load(_verified(folder / WEIGHTS, info.card))
     checks = _CHECK_LIST.validate_json(_verified(folder / CHECKS, info.card))
-    return Bundle(info, packed, Ensemble(unpack(packed), info), checks)
+    return Bundle(info, packed, Ensemble(packed, info, device), checks)
 
 
 def _verified(file: Path, card: Card) -> bytes:
@@ -104,23 +104,3 @@ def add_accuracy(folder: Path, data_set: str, figures: dict[Aspect, dict[str, fl
 
 def _write_card(folder: Path, card: Card) -> None:
     write_text(folder / CARD, [card.model_dump_json(indent=2), "\n"])
-
-
-def pack(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Store the members' large matrices as bytes, with a scale for each row. Twice as many members fit."""
-    packed = {}
-    for name, tensor in weights.items():
-        if tensor.dim() == 2 and name.endswith((".weight", ".centres")):
-            packed[f"{name}.scale"] = tensor.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
-            packed[name] = (tensor / packed[f"{name}.scale"]).round().to(torch.int8)
-        else:
-            packed[name] = (tensor.half() if name == "whitening.matrix" else tensor).contiguous()
-    return packed
-
-
-def unpack(packed: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {
-        name: tensor.double().mul_(packed.get(f"{name}.scale", 1.0))
-        for name, tensor in packed.items()
-        if not name.endswith(".scale")
-    }

@@ -25,6 +25,12 @@ def calibrate(scores: Floats, aspects: NDArray[np.int64], curves: Mapping[Aspect
     return np.asarray(expit(logits))
 
 
+def logit_floors(least: float, curves: Mapping[Aspect, Sequence[float]]) -> Floats:
+    """For each aspect, a logit under which none is calibrated to `least` or more."""
+    logits = [np.interp(logit(least), curves[aspect], KNOTS, left=-np.inf) for aspect in ASPECTS]
+    return np.asarray(np.array(logits) - 1e-4)
+
+
 class CalibrationFit:
     """Counts validation scores in narrow bins, so its memory does not grow."""
 

@@ -46,5 +46,4 @@ def largest_difference(
 
 
 def _means(sequences: Sequence[str], ensemble: Ensemble, encoder: Encoder) -> NDArray[np.float64]:
-    logits, _ = ensemble.logits(np.stack(list(encoder.embed(sequences))), [None] * len(sequences))
-    return np.asarray(ensemble.truths(logits).mean(axis=0))
+    return ensemble.means(np.stack(list(encoder.embed(sequences))), [None] * len(sequences))

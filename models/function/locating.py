@@ -22,7 +22,8 @@ def locate(
     kept[~kept.any(axis=1)] = True
     kept = np.vstack([np.ones(len(sums), dtype=bool), kept])
     features = kept @ sums.astype(np.float64) / (kept @ sizes)[:, None]
-    logits, _ = ensemble.logits(features, [record.taxon] * len(features))
-    scores = ensemble.truths(logits)[..., ensemble.classes.searchsorted(position)].mean(axis=0)
+    scores = ensemble.means(features, [record.taxon] * len(features))[
+        :, ensemble.classes.searchsorted(position)
+    ]
     whole, *without = logit(scores.clip(1e-12, 1 - 1e-12))
     return Track(len(record.sequence), tuple((whole - np.array(without)).round(3).tolist()))

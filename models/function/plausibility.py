@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -66,6 +65,6 @@ class Plausibility(nn.Module):
         optimiser.step(loss)
         self.direction, self.bias = direction.detach(), bias.detach()
 
-    def forward(self, whitened: Tensor) -> NDArray[np.float64]:
+    def forward(self, whitened: Tensor) -> Tensor:
         """The chance that each is a protein."""
-        return (whitened @ self.direction + self.bias).sigmoid().numpy()
+        return (whitened @ self.direction + self.bias).sigmoid()

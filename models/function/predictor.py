@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from gose.errors import ModelError
 from gose.formats.fasta import FastaFile, Record, record_from_sequence
 from gose.formats.streams import Source
+from gose.models.devices import choose_device, usable_cores
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.encoder import Encoder, OnProgress
 from gose.models.function.bundle import bundle_folder, load_bundle
 from gose.models.function.checks import largest_difference
 from gose.models.function.ensemble import check_aggregate
 from gose.models.function.locating import locate
-from gose.models.function.scorer import Scorer
+from gose.models.function.scorer import BATCH, Scorer
 from gose.prediction import Choices, Homolog, Prediction
 from gose.reference.pack import Pack, pack_folder
 from gose.regions import Track
@@ -26,9 +27,8 @@ from gose.taxa.data import TaxonData
 
 Folder = str | os.PathLike[str]
 
-_BATCH = 32
 _SEARCHED_AT_ONCE = 1024  # A search has a fixed cost, of about two proteins' embeddings.
-CHECK_TOLERANCE = 0.005  # Processors and GPUs round differently, but by far less.
+CHECK_TOLERANCE = 0.02  # The checks are the most sensitive scores. 16-bit products move them by up to 0.005.
 
 
 class Predictor:
@@ -51,20 +51,20 @@ class Predictor:
         encoder: Folder | None = None,
         device: str = "auto",
         threads: int | None = None,
+        precision: str = "fast",
     ) -> None:
         check_aggregate(aggregate)
         self._taxa = taxon_data if isinstance(taxon_data, TaxonData) else TaxonData(taxon_data)
         self.taxon = None if taxon is None else self._taxa.find(taxon)
-        self._bundle = load_bundle(bundle_folder(model))
+        self._bundle = load_bundle(bundle_folder(model), choose_device(device))
         folder = pack_folder(reference)
-        self.pack = Pack(folder, self._bundle.info.ontology, threads) if folder else None
+        self.pack = Pack(folder, self._bundle.info.ontology, threads or usable_cores()) if folder else None
         self.model = replace(self._bundle.info, reference=self.pack.card.id if self.pack else None)
-        self.choices = Choices(
-            aggregate, zero_shot, self.model.live_ids([terms] if isinstance(terms, str) else terms)
-        )
+        asked = self.model.live_ids([terms] if isinstance(terms, str) else terms)
+        self.choices = Choices(aggregate, zero_shot, asked, precision=precision)
         self._scorer = Scorer(self.model, self._bundle.ensemble)
         self.encoder = Encoder.from_recipe(
-            self.model.card.features, name=encoder, device=device, threads=threads
+            self.model.card.features, name=encoder, device=device, threads=threads, precision=precision
         )
 
     def predict(self, sequences: Mapping[str, str] | Iterable[str] | str) -> list[Prediction]:
@@ -103,11 +103,11 @@ class Predictor:
     ) -> Iterator[Prediction]:
         """All that follows the encoder. `features` has a vector for each record that was not skipped."""
         pack = None if choices.reference is False else self.pack
-        while block := list(islice(records, _SEARCHED_AT_ONCE if pack else _BATCH)):
+        while block := list(islice(records, _SEARCHED_AT_ONCE if pack else BATCH)):
             sequences = [record.sequence for record in block if not record.skipped]
             homologs = iter(pack.search(sequences) if pack else [()] * len(sequences))
-            for start in range(0, len(block), _BATCH):
-                yield from self._scored(block[start : start + _BATCH], features, homologs, choices)
+            for start in range(0, len(block), BATCH):
+                yield from self._scored(block[start : start + BATCH], features, homologs, choices)
 
     def _scored(
         self,
@@ -134,8 +134,8 @@ class Predictor:
         difference = largest_difference(self._bundle.checks, self._bundle.ensemble, self.model, self.encoder)
         if not difference <= CHECK_TOLERANCE:
             raise ModelError(
-                f"{self.model.id} on {self.encoder.device} is within {difference:.5f} of its stored scores, "
-                f"but {CHECK_TOLERANCE} is the limit. Try --device cpu, or reinstall PyTorch."
+                f"{self.model.id} in {self.encoder} is within {difference:.5f} of its stored scores, "
+                f"but {CHECK_TOLERANCE} is the limit. Try --precision exact or --device cpu."
             )
         if self.pack:
             self.pack.search([self._bundle.checks[0].sequence])

@@ -1,18 +1,19 @@
 """From features to predictions: calibration, homologs, zero-shot classes and taxon constraints."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from scipy.special import expit
+from torch import Tensor
 
 from gose.formats.fasta import Record
 from gose.formats.residues import SHORTEST_RELIABLE
 from gose.model_info import ModelInfo
+from gose.models.devices import one_core
 from gose.models.function.blend import blend
-from gose.models.function.calibration import calibrate
+from gose.models.function.calibration import calibrate, logit_floors
 from gose.models.function.ensemble import AGGREGATES, Ensemble, aggregates
 from gose.models.function.zero_shot import Placement
 from gose.models.metrics import Floats
@@ -21,7 +22,7 @@ from gose.prediction import SCALE, Choices, Homolog, Prediction, Scores, to_poin
 UNNATURAL = "the model takes it for a random sequence, so its scores were lowered"
 _SHORT_TRUST = 0.15
 _RELATED_BITS = 60  # No random sequence has such a hit, so it outweighs the model's doubt.
-_BATCH = 32
+BATCH = 64
 _LEAST, _LEAST_WITH_ZERO_SHOT = 0.001, 0.0001
 
 
@@ -29,7 +30,7 @@ class Scorer:
     def __init__(self, model: ModelInfo, ensemble: Ensemble) -> None:
         self._model, self._ensemble = model, ensemble
         # What can be said of any protein. Doubt about a sequence lowers its scores no further.
-        self._frequencies = model.training_proteins[ensemble.classes] / model.card.training_data.proteins
+        self._frequencies = model.training_proteins / model.card.training_data.proteins
         self._below = lru_cache(maxsize=256)(model.ontology.below)
 
     @cached_property
@@ -43,27 +44,67 @@ class Scorer:
         homologs: Sequence[tuple[Homolog, ...]],
         choices: Choices,
     ) -> Iterator[Prediction]:
-        model, ensemble = self._model, self._ensemble
-        asked = np.array([model.position(go_id) for go_id in choices.terms], dtype=np.int64)
-        for start in range(0, len(records), _BATCH):
-            batch = slice(start, start + _BATCH)
-            logits, chances = ensemble.logits(features[batch], [record.taxon for record in records[batch]])
-            spreads = self._calibrated(aggregates(ensemble.truths(logits)), ensemble.classes)
-            for row, (record, hits) in enumerate(zip(records[batch], homologs[batch], strict=True)):
-                # Validation proteins that come as stored features have no sequence.
-                trust = _SHORT_TRUST if 0 < len(record.sequence) < SHORTEST_RELIABLE else 1
-                chance = 1 if hits and hits[0].bits >= _RELATED_BITS else chances[row]
-                trust = min(trust, chance)
-                values = np.zeros((4, len(model.ontology)))  # The score, and the members' min, mean and max.
-                values[1:, ensemble.classes] = np.minimum(spreads[:, row], self._frequencies.clip(min=trust))
-                chosen = 1 + AGGREGATES.index(choices.aggregate)
-                values[0] = blend(values[chosen], hits, model.card.blend, model.ontology)
-                if choices.zero_shot or len(asked):
-                    self._place(
-                        values, logits[:, row], trust, hits, None if choices.zero_shot else asked, chosen
-                    )
-                prediction = self._prediction(record, values, asked, choices.zero_shot)
-                yield replace(prediction, homologs=hits, doubts=(UNNATURAL,) * bool(chance < 0.5))
+        for start in range(0, len(records), BATCH):
+            batch = slice(start, start + BATCH)
+            with one_core():
+                predictions = list(self._batch(records[batch], features[batch], homologs[batch], choices))
+            yield from predictions
+
+    def _batch(
+        self,
+        records: Sequence[Record],
+        features: NDArray[np.floating],
+        homologs: Sequence[tuple[Homolog, ...]],
+        choices: Choices,
+    ) -> Iterator[Prediction]:
+        model, ensemble, hierarchy = self._model, self._ensemble, self._model.ontology.hierarchy
+        asked = hierarchy.closure([model.position(go_id) for go_id in choices.terms])
+        supported = [hierarchy.closure([c for hit in hits for c in hit.classes]) for hits in homologs]
+        chosen = 1 + AGGREGATES.index(choices.aggregate)
+        least = (_LEAST_WITH_ZERO_SHOT if choices.zero_shot else _LEAST) - 0.5 / SCALE
+        needed = np.zeros((len(records), len(model.ontology)), dtype=bool)
+        for row, classes in enumerate(supported):
+            needed[row, classes] = needed[row, asked] = True
+        logits, chances = ensemble.logits(features, [record.taxon for record in records])
+        selected = self._select(ensemble.raised(logits), least, needed)
+        for row, (record, hits, chance) in enumerate(zip(records, homologs, chances.tolist(), strict=True)):
+            # Validation proteins that come as stored features have no sequence.
+            trust = _SHORT_TRUST if 0 < len(record.sequence) < SHORTEST_RELIABLE else 1
+            chance = 1 if hits and hits[0].bits >= _RELATED_BITS else chance
+            trust = min(trust, chance)
+            classes, spreads = selected[row]
+            values = np.zeros((4, len(model.ontology)))  # The score, and the members' min, mean and max.
+            values[1:, classes] = np.minimum(spreads, self._frequencies[classes].clip(min=trust))
+            values[0] = blend(values[chosen], hits, model.card.blend, model.ontology)
+            if choices.zero_shot or len(asked):
+                among = None if choices.zero_shot else asked
+                self._place(values, logits[:, row].cpu().numpy(), trust, supported[row], among, chosen)
+            kept = values[0] >= least
+            kept[asked] = True
+            scores = Scores(
+                (classes := np.flatnonzero(kept)).astype(np.int32), to_points(values[:, classes].T)
+            )
+            ruled_out = self._below(record.taxon.forbidden if record.taxon else frozenset())[classes]
+            doubts = (UNNATURAL,) * (chance < 0.5)
+            yield Prediction(
+                record, model, scores[~ruled_out], scores[ruled_out], hits, doubts, choices.zero_shot
+            )
+
+    def _select(
+        self, logits: Tensor, least: float, needed: NDArray[np.bool_]
+    ) -> list[tuple[NDArray[np.int64], Floats]]:
+        """Each protein's classes that are needed or reach `least` in some member, with calibrated spreads.
+
+        Only these leave the device.
+        """
+        trained = self._ensemble.classes
+        floors = logit_floors(least, self._model.card.calibration)[self._model.ontology.aspects[trained]]
+        wanted = torch.from_numpy(floors).to(logits) <= logits.amax(dim=1).T
+        wanted |= torch.from_numpy(needed[:, trained]).to(logits.device)
+        rows, columns = wanted.nonzero().T
+        classes, ends = trained[columns.cpu().numpy()], wanted.sum(dim=1).cumsum(0).tolist()[:-1]
+        calibrated = self._calibrated(aggregates(logits[columns, :, rows].T).cpu().numpy(), classes)
+        return list(zip(np.split(classes, ends), np.split(calibrated, ends, axis=1), strict=True))
 
     def _calibrated(self, scores: Floats, classes: NDArray[np.int64]) -> Floats:
         return calibrate(scores, self._model.ontology.aspects[classes], self._model.card.calibration)
@@ -73,29 +114,20 @@ class Scorer:
         values: Floats,
         logits: Floats,
         trust: float,
-        homologs: tuple[Homolog, ...],
+        supported: NDArray[np.int64],
         asked: NDArray[np.int64] | None,
         chosen: int,
     ) -> None:
         """Add the zero-shot classes. They are held under their parents, so no other score changes."""
         hierarchy, placement = self._model.ontology.hierarchy, self._placement
         wanted = placement.placed.copy()
-        wanted[hierarchy.closure([c for homolog in homologs for c in homolog.classes])] = False
+        wanted[supported] = False
         classes = np.flatnonzero(wanted)
         if asked is not None:
-            classes = np.intersect1d(classes, hierarchy.closure(asked))
-        spread = self._calibrated(aggregates(expit(placement.logits(logits, classes))), classes)
+            classes = np.intersect1d(classes, asked)
+        spread = self._calibrated(
+            aggregates(torch.from_numpy(placement.logits(logits, classes))).numpy(), classes
+        )
         values[1:, classes] = placement.discount(spread, classes).clip(max=trust)
         values[0, classes] = values[chosen, classes]
         values[0] = hierarchy.limit(values[0], classes)
-
-    def _prediction(
-        self, record: Record, values: Floats, asked: NDArray[np.int64], zero_shot: bool
-    ) -> Prediction:
-        least = _LEAST_WITH_ZERO_SHOT if zero_shot else _LEAST
-        kept = values[0] >= least - 0.5 / SCALE
-        kept[self._model.ontology.hierarchy.closure(asked)] = True
-        classes = np.flatnonzero(kept)
-        scores = Scores(classes.astype(np.int32), to_points(values[:, classes].T))
-        ruled_out = self._below(record.taxon.forbidden if record.taxon else frozenset())[classes]
-        return Prediction(record, self._model, scores[~ruled_out], scores[ruled_out], zero_shot=zero_shot)

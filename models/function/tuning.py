@@ -100,8 +100,7 @@ def _calibration(
                 [block.labels @ (whole.aspects == code) for code in range(len(ASPECTS))]
             )
             for taxa in (block.taxa, [None] * len(block)):
-                logits, _ = ensemble.logits(block.features, taxa)
-                fit.add(ensemble.truths(logits).mean(axis=0), block.labels[:, columns].toarray(), studied)
+                fit.add(ensemble.means(block.features, taxa), block.labels[:, columns].toarray(), studied)
     return fit.curves()
 
 

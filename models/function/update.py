@@ -10,7 +10,7 @@ from torch import Tensor
 from gose.errors import InputError
 from gose.model_info import ModelInfo
 from gose.models.encoder.encoder import Encoder
-from gose.models.function.bundle import Bundle, save_bundle, unpack
+from gose.models.function.bundle import Bundle, save_bundle
 from gose.models.function.checks import make_checks
 from gose.models.function.ensemble import Ensemble
 from gose.ontology.definitions import read_definition
@@ -60,7 +60,7 @@ def update_bundle(
     packed: dict[str, Tensor] = {
         n: t[balls] if n.endswith(_PER_BALL) else t for n, t in bundle.packed.items()
     }
-    checks = make_checks(Ensemble(unpack(packed), model), model, encoder)
+    checks = make_checks(Ensemble(packed, model), model, encoder)
     gone = [c.id for c in old.ontology.classes if c.id not in ontology.index]
     return Changes(
         save_bundle(folder, model, packed, checks),

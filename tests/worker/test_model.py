@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from gose import Predictor
 from gose.errors import InputError
 from gose.formats.fasta import Record
 from gose.jobs.packing import pack, unpack
@@ -12,7 +13,7 @@ from gose.jobs.queue import Query
 from gose.prediction import Choices
 from gose.worker.model import ModelScorer
 from gose.worker.scoring import Task
-from support import example, random_protein
+from support import EXAMPLES, example, random_protein
 
 
 def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
@@ -30,6 +31,17 @@ def test_a_long_protein_done_in_parts_gets_the_same_scores(predictor, stack):
         assert run(each, carried=first.carried).scores == {Query(each): pack(predictor.predict([each])[0])}
 
 
+def test_each_task_gets_the_precision_that_it_asks_for(predictor, stack):
+    stack.callback(torch.set_num_threads, torch.get_num_threads())
+    scorer, query = ModelScorer(None, None, None, "cpu", 1), Query(example("myoglobin"))
+    predictors = {"exact": Predictor(device="cpu", precision="exact"), "fast": predictor}
+    predictions = {name: each.predict([query.sequence])[0] for name, each in predictors.items()}
+    for name, prediction in predictions.items():
+        assert scorer.run(Task([query], Choices(precision=name), 100)).scores == {query: pack(prediction)}
+    for term in predictions["exact"].terms(0.01, ancestors=True):
+        assert predictions["fast"].score(term.go_id) == pytest.approx(term.score, abs=0.01)
+
+
 def test_each_function_of_a_fusion_is_located_in_its_own_protein_also_in_parts(predictor, stack):
     stack.callback(torch.set_num_threads, torch.get_num_threads())
     scorer, first = ModelScorer(None, None, None, "cpu", 1), example("myoglobin")
@@ -41,6 +53,15 @@ def test_each_function_of_a_fusion_is_located_in_its_own_protein_also_in_parts(p
     (packed,) = scorer.run(replace(task, carried=scorer.run(task).carried)).scores.values()
     whole = predictor.locate(record, "GO:0004364").effects
     assert unpack(packed, record, predictor.model).track.effects == pytest.approx(whole, abs=0.002)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_a_gpu_gives_the_scores_of_the_cpu(predictor):
+    gpu = Predictor(device="cuda", zero_shot=True)
+    gpu.check()
+    for found, expected in zip(gpu.predict_fasta(EXAMPLES), predictor.predict_fasta(EXAMPLES), strict=True):
+        for term in expected.terms(0.01, ancestors=True):
+            assert found.score(term.go_id) == pytest.approx(term.score, abs=0.01)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

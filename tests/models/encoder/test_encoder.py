@@ -37,7 +37,7 @@ def embed(encoder, sequences, **options):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", [SMALL_ENCODER, DEFAULT_ENCODER])
 def test_features_agree_with_fair_esm(name, device):
-    encoder = Encoder(name, device=device)
+    encoder = Encoder(name, device=device, precision="exact")
     model, layers = load_fair_esm(name), encoder.recipe.layers
 
     @torch.inference_mode()
@@ -48,6 +48,8 @@ def test_features_agree_with_fair_esm(name, device):
     windows = [[s] if len(s) <= 1022 else [s[:550], s[550:]] for s in SEQUENCES]
     expected = np.stack([torch.cat([residues(w) for w in parts]).mean(dim=0) for parts in windows])
     assert np.abs(embed(encoder, SEQUENCES) - expected).max() < 1e-3
+    errors = np.linalg.norm(embed(Encoder(name, device=device), SEQUENCES) - expected, axis=1)
+    assert (errors < 2e-3 * np.linalg.norm(expected, axis=1)).all()
 
 
 @needs_real_data
@@ -78,11 +80,16 @@ def test_the_callers_thread_count_is_left_alone(small_encoder):
     assert torch.get_num_threads() == before
 
 
+def test_the_default_is_no_more_threads_than_the_process_may_use(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky takes it as it takes a cgroup's quota.
+    assert Encoder(SMALL_ENCODER, device="cpu").threads == 1
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_does_not_grow_with_the_number_of_lengths():
     program = f"""
 from gose.models.encoder.encoder import Encoder
-encoder = Encoder({SMALL_ENCODER!r}, layers=[1], device="cpu", threads=1)
+encoder = Encoder({SMALL_ENCODER!r}, layers=[1], device="cpu", threads=1, precision="exact")
 for lengths in ([500], range(100, 500)):
     list(encoder.embed("M" * length for length in lengths))
     print(open("/proc/self/status").read().partition("RssAnon:")[2].split()[0])
@@ -103,6 +110,8 @@ def test_a_cache_never_answers_for_another_recipe(small_encoder, tmp_path):
     with FeatureCache(tmp_path / "cache") as cache:
         first = embed(small_encoder, ["MKT"], cache=cache)
         assert not np.allclose(embed(Encoder(SMALL_ENCODER, layers=(1, 2)), ["MKT"], cache=cache), first)
+        exact = Encoder(SMALL_ENCODER, precision="exact")
+        assert (embed(exact, ["MKT"], cache=cache) == embed(exact, ["MKT"])).all()
         with pytest.raises(CacheInUse):
             FeatureCache(tmp_path / "cache")
 
@@ -164,5 +173,7 @@ def test_mistakes_are_explained(folder):
         Encoder(str(folder / "absent"))
     with pytest.raises(ModelError, match="layers 1 to 6"):
         Encoder(SMALL_ENCODER, layers=[7])
+    with pytest.raises(InputError, match="Choose fast or exact"):
+        Encoder(SMALL_ENCODER, precision="int8")
     with pytest.raises(InputError, match="no device cuda:99"):
         Encoder(SMALL_ENCODER, device="cuda:99")

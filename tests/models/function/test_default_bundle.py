@@ -35,7 +35,7 @@ def features(predictor):
 
 def test_size_and_members(bundle):
     assert sum(file.stat().st_size for file in DEFAULT_BUNDLE.iterdir()) <= 40_000_000
-    assert len(bundle.ensemble.members) == len(bundle.info.card.members) >= 4
+    assert bundle.ensemble.size == len(bundle.info.card.members) >= 4
 
 
 def test_each_member_is_a_model_of_go(bundle, tensors):
@@ -78,12 +78,12 @@ def test_scores_are_the_published_formula_on_those_same_balls(bundle, tensors, f
         scores = expit(f @ (weight("centres") + weight("has_function")).T + np.abs(weight("signed_radii")))
         return [hierarchy.ancestors.multiply(row[:, None]).max(axis=0).toarray() for row in scores]
 
-    members = np.array([member_scores(number) for number in range(len(bundle.ensemble.members))])
-    truths = bundle.ensemble.truths(bundle.ensemble.logits(features, [None] * len(features))[0])
-    for aggregate, scores in zip(AGGREGATES, aggregates(truths), strict=True):
+    members = np.array([member_scores(number) for number in range(bundle.ensemble.size)])
+    logits = bundle.ensemble.raised(bundle.ensemble.logits(features, [None] * len(features))[0])
+    for aggregate, scores in zip(AGGREGATES, aggregates(logits.permute(1, 2, 0)).numpy(), strict=True):
         scores = scores[:, bundle.ensemble.classes.searchsorted(bundle.info.rows)]
-        np.testing.assert_allclose(scores, getattr(members, aggregate)(axis=0), atol=1e-9)
-        assert (scores[:, hierarchy.children] <= scores[:, hierarchy.parents]).all()
+        np.testing.assert_allclose(scores, getattr(members, aggregate)(axis=0), atol=1e-6)
+        assert (scores[:, hierarchy.children] <= scores[:, hierarchy.parents] + 1e-15).all()
 
 
 def test_textbook_functions_of_the_example_proteins(predictor):
