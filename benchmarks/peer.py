@@ -66,7 +66,7 @@ def transformers(device: str, name: str, sequences: list[str]) -> None:
     from transformers import AutoTokenizer, EsmModel
 
     tokenize = AutoTokenizer.from_pretrained(name)
-    model = EsmModel.from_pretrained(name, add_pooling_layer=False).to(device)
+    model = EsmModel.from_pretrained(name, add_pooling_layer=False, use_kernels=False).to(device)
     with torch.inference_mode():
         for sequence in sequences:
             output = model(**tokenize(sequence, return_tensors="pt").to(device)).last_hidden_state
