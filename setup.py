@@ -11,7 +11,7 @@ setup(
         Extension(
             f"gose.models.encoder._{name}",
             sources=["models/encoder/kernel.c"],
-            depends=["models/encoder/lanes.h"],
+            depends=["models/encoder/lanes.h", "models/encoder/products.h"],
             # At -O3, GCC unrolls the tile until it is slower.
             extra_compile_args=["-O2", "-mfma", "-fno-math-errno", *flags],
             libraries=["m"],

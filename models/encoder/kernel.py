@@ -11,12 +11,12 @@ from torch import Tensor
 from gose.models.encoder.weights import Affine, Weights
 
 INSTRUCTION_SETS = {"avx512": "AVX-512 VNNI", "avx2": "AVX2"}  # The fastest first.
-_SPARE_ROWS = 12
 
 
 def load(file: str) -> ctypes.CDLL:
     library, size, pointer = ctypes.CDLL(file), ctypes.c_size_t, ctypes.c_void_p
-    library.quantise_rows.argtypes = [pointer, size, size, pointer, pointer]
+    library.weights_size.argtypes, library.weights_size.restype = [size, size], size
+    library.quantise_weights.argtypes = [pointer, size, size, pointer, pointer]
     library.run_layers.argtypes = [pointer, size, size, size, size, pointer, size, pointer, size]
     return library
 
@@ -51,10 +51,10 @@ class KernelLayers:
         if part.weight.dim() == 1:
             return [part.weight.clone(), part.bias.clone()]
         matrix, (rows, columns) = part.weight.contiguous(), part.weight.shape
-        pairs = torch.zeros(rows + _SPARE_ROWS, columns, dtype=torch.int16)
-        scales = torch.empty(rows, dtype=torch.float32)
-        self._library.quantise_rows(matrix.data_ptr(), rows, columns, pairs.data_ptr(), scales.data_ptr())
-        return [pairs, scales, part.bias.clone()]
+        pairs = torch.empty(self._library.weights_size(rows, columns), dtype=torch.int32)
+        units = torch.empty(rows, dtype=torch.float32)
+        self._library.quantise_weights(matrix.data_ptr(), rows, columns, pairs.data_ptr(), units.data_ptr())
+        return [pairs, units, part.bias.clone()]
 
     def advance(self, state: Tensor, lengths: Sequence[int], layers: slice) -> None:
         pointers, positions = self._pointers[layers], self._rotations.shape[2]

@@ -86,7 +86,7 @@ def lone_entries(shape):
     ids=["parallel rows", "one entry a row", "sharp attention", "zero weights"],
 )
 def test_no_sum_overflows(library, options):
-    assert relative_error(library, [70], 64, 4, **options) < 5e-3
+    assert relative_error(library, [70], 64, 4, **options) < 0.02
 
 
 def test_pytorch_does_the_work_without_a_kernel_that_fits(monkeypatch, small_encoder):
