@@ -18,11 +18,11 @@ from gose.formats.annotations import read_annotations
 from gose.formats.streams import write_text
 from gose.models.function.bundle import load_bundle
 from gose.models.metrics import class_aucs
-from gose.ontology.obo import read_obo
+from gose.ontology.go_reader import read_go
 
 
 def write_annotations(data: Path, held_out: list[str], folder: Path) -> None:
-    go = read_obo(data / "go" / "go.obo.gz")
+    go = read_go(data / "go" / "go.obo.gz")
     hidden = go.hierarchy.ancestors[:, [go.find(go_id) for go_id in held_out]].sum(axis=1) > 0
     folder.mkdir(exist_ok=True)
     for name in ("train", "valid_remote", "valid_typical"):

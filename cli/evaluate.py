@@ -16,7 +16,7 @@ _ON_THE_CARD = ("fmax", "weighted_fmax", "smin", "aupr", "auc")
 def evaluate(
     predictions: Annotated[str, Argument(help="Rows of protein, GO id and score. - is standard input.")],
     annotations: Annotated[Path, Option(help="The truth: GAF, or rows of a protein and a GO id.")],
-    ontology: Annotated[Path, Option(help="GO, in OBO format.")],
+    ontology: Annotated[Path, Option(help="GO, in OBO or OWL.")],
     ia: Annotated[Path | None, Option(help="Information accretion, for weighted Fmax and Smin.")] = None,
     background: Annotated[
         list[Path] | None, Option(help="Without --ia: more annotations to estimate weights from. Repeatable.")
@@ -35,14 +35,14 @@ def evaluate(
     from gose.formats.cafa import read_scores, read_weights
     from gose.models.evaluation import GroundTruth, label_matrix, score_matrix
     from gose.models.metrics import information_content
-    from gose.ontology.obo import read_obo
+    from gose.ontology.go_reader import read_go
 
     if ia and background:
         raise InputError("--ia and --background are two sources of the same weights. Give one.")
     truth, *others = (
         read_annotations(file, all_evidence=all_evidence) for file in (annotations, *(background or []))
     )
-    go = read_obo(ontology)
+    go = read_go(ontology)
     proteins = sorted(truth.terms)
     labels = label_matrix(proteins, truth.terms, go)
     if not labels.nnz:

@@ -10,9 +10,24 @@ from typing import Annotated
 import typer
 
 from gose import __version__
-from gose.cli import admin, data, embed, evaluate, model, predict, reference, service, submit, taxon, train
+from gose.cli import (
+    admin,
+    data,
+    embed,
+    evaluate,
+    model,
+    ontology,
+    predict,
+    reference,
+    service,
+    submit,
+    taxon,
+    train,
+)
 from gose.cli.console import note
 from gose.errors import GoseError
+
+_ONTOLOGY_EXTRA = ("gensim", "matplotlib", "pyhornedowl", "pyoxigraph")
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -29,6 +44,7 @@ app.command()(embed.embed)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.add_typer(model.app, name="model")
+app.add_typer(ontology.app, name="ontology")
 for command in (submit.submit, service.serve, service.worker, service.migrate):
     app.command(rich_help_panel="Service")(command)
 app.add_typer(admin.app, name="admin", rich_help_panel="Service")
@@ -59,6 +75,11 @@ def run() -> None:
         app(prog_name="gose")
     except GoseError as error:
         note(f"Error: {error}")
+        sys.exit(1)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _ONTOLOGY_EXTRA:
+            raise
+        note(f"Error: this needs {error.name}. Install gose with its extra: pip install '.[ontology]'")
         sys.exit(1)
     except OSError as error:
         note(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")

@@ -62,7 +62,7 @@ def classes(
 @app.command()
 def update(
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the new bundle.")],
-    ontology: Annotated[Path | None, shared.file("Another release of GO, in OBO format.")] = None,
+    ontology: Annotated[Path | None, shared.file("Another release of GO, in OBO or OWL.")] = None,
     define: Annotated[
         list[str] | None,
         Option(metavar="CLASS", help="Your own: 'LAB:1 name = GO:… and part_of some GO:…'. Repeatable."),
@@ -74,13 +74,13 @@ def update(
     from gose.models.encoder.encoder import Encoder
     from gose.models.function.bundle import bundle_folder, check_unused, load_bundle
     from gose.models.function.update import update_bundle
-    from gose.ontology.obo import read_obo
+    from gose.ontology.go_reader import read_go
 
     if not (ontology or define):
         raise InputError("Give a new release with --ontology, or a class with --define.")
     check_unused(output)
     bundle = load_bundle(bundle_folder(model))
-    go = read_obo(ontology) if ontology else bundle.info.ontology
+    go = read_go(ontology) if ontology else bundle.info.ontology
     network = Encoder.from_recipe(bundle.info.card.features, name=encoder, device="cpu")
     changes = update_bundle(bundle, output, go, define or [], network)
     for what, names in (

@@ -48,7 +48,7 @@ def plan_run(
         if file.resolve() in taken:
             raise InputError(f"{file} is already an input or an output of this run. Choose another name.")
         taken.add(file.resolve())
-        _check_writable(file)
+        check_writable(file)
     if any(output.name == "gff3" for output in outputs) != bool(gff):
         raise InputError("--format gff3 and --gff go together: the terms are added to your own GFF3 file.")
     return outputs
@@ -63,7 +63,7 @@ def _expand(format_name: str, path: Path | None) -> list[Output]:
     return [Output(f"deepgo2-{a}", path.with_name(f"{path.name}_preds_{a}.tsv.gz")) for a in aspects]
 
 
-def _check_writable(file: Path) -> None:
+def check_writable(file: Path) -> None:
     folder = file.resolve().parent
     if file.is_dir():
         raise InputError(f"{file} is a folder. Give the name of a file.")

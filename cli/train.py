@@ -25,7 +25,7 @@ def _setting(help: str) -> Any:
 
 def train(
     annotations: Annotated[Path, shared.file(shared.ANNOTATIONS_HELP)],
-    ontology: Annotated[Path, shared.file("GO, in OBO format.")],
+    ontology: Annotated[Path, shared.file("GO, in OBO or OWL.")],
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the bundle.")],
     fasta: Annotated[list[Path] | None, shared.file("Sequences, for validation too. Repeatable.")] = None,
     features: Annotated[
@@ -82,7 +82,7 @@ def train(
     from gose.models.function.build import Reporter, train_bundle
     from gose.models.function.bundle import check_unused
     from gose.models.function.plausibility import decoys
-    from gose.ontology.obo import read_obo
+    from gose.ontology.go_reader import read_go
     from gose.reference.sources import read_records
     from gose.taxa.data import TaxonData
 
@@ -96,7 +96,7 @@ def train(
     }
     report_notes(records.values())
     sequences = {protein: record.sequence for protein, record in records.items()}
-    go = read_obo(ontology)
+    go = read_go(ontology, note)
     shared.limit_threads(threads)
     network = Encoder(encoder, layers=layers, device=device, threads=threads, precision=precision)
     vectors = inputs.stored_features(features, wanted, sequences, network, note) if features else {}

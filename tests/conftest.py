@@ -8,7 +8,7 @@ from hypothesis import settings
 import scripted
 from benchmarks.stack import Postgres, Redis, postgres_programs
 from gose.migrations import upgrade
-from gose.ontology.obo import read_obo
+from gose.ontology.go_reader import read_go
 from gose.taxa.data import TaxonData
 from mirror import Mirror
 from rig import Rig
@@ -45,12 +45,12 @@ def private_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def small_go():
-    return read_obo(SMALL_GO)
+    return read_go(SMALL_GO)
 
 
 @pytest.fixture(scope="session")
 def real_go():
-    return read_obo(REAL_DATA / "go" / "go.obo.gz")
+    return read_go(REAL_DATA / "go" / "go.obo.gz")
 
 
 @pytest.fixture(scope="session")

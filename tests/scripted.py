@@ -13,13 +13,13 @@ from benchmarks.cheap import CheapScorer, work
 from gose.card import Card, FeatureRecipe, TrainingData
 from gose.errors import ModelError
 from gose.model_info import ModelInfo
-from gose.ontology.obo import read_obo
+from gose.ontology.go_reader import read_go
 from gose.worker.scoring import Scored
 
 
 @cache
 def small_model(name="small"):
-    go = read_obo(Path(__file__).parent / "data" / "go.obo")
+    go = read_go(Path(__file__).parent / "data" / "go.obo")
     card = Card(
         name=name,
         gose_version="0",

@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.cheap import made_up
 from gose.formats.fasta import FastaFile, Record
+from gose.ontology.readers import ontology_from_text
 from gose.taxa.taxon import bare_taxon, stated_taxon
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +21,7 @@ SMALL_GO = ROOT / "tests" / "data" / "go.obo"
 SMALL_TAXA = ROOT / "tests" / "data" / "taxa"
 RARE = "GO:0008941"  # Nitric oxide dioxygenase activity, which the shipped model was not trained on.
 EXAMPLES = ROOT / "examples" / "proteins.fasta"
+FAMILY = ROOT / "examples" / "family.ofn"
 SMALL_ENCODER = "facebook/esm2_t6_8M_UR50D"
 GOSE = Path(sys.executable).with_name("gose")
 
@@ -113,3 +115,8 @@ def prediction_of(model, header, scores):
     return made_up(
         Record(name, description, "MKT", taxon=bare_taxon(stated_taxon(description))), model, dense
     )
+
+
+def owl(axioms):
+    """An ontology from bare axioms in functional syntax, with `:` for http://e/."""
+    return ontology_from_text(f"Prefix(:=<http://e/>) Ontology({axioms})")

@@ -1,9 +1,10 @@
 """The Gene Ontology: its classes, what is known of each, and the hierarchy that annotations follow."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,11 @@ from gose.ontology.hierarchy import Hierarchy
 
 Aspect = Literal["MF", "BP", "CC"]
 ASPECTS: tuple[Aspect, ...] = ("MF", "BP", "CC")
+ASPECT_OF_NAMESPACE: dict[str, Aspect] = {
+    "molecular_function": "MF",
+    "biological_process": "BP",
+    "cellular_component": "CC",
+}
 ROOTS = frozenset({"GO:0003674", "GO:0008150", "GO:0005575"})
 
 
@@ -57,6 +63,27 @@ class GoClass:
         )
 
 
+def ec_number(xrefs: Iterable[str]) -> str | None:
+    """The EC number that all of these enzymes share."""
+    numbers = [xref.removeprefix("EC:").split(".") for xref in xrefs if xref.startswith("EC:")]
+    shared = takewhile(lambda level: len(set(level)) == 1 and level[0] != "-", zip(*numbers, strict=False))
+    levels = [level[0] for level in shared]
+    return ".".join(levels + ["-"] * (4 - len(levels))) if levels else None
+
+
+def live_aliases(successors: Mapping[str, str], live: Collection[str]) -> dict[str, str]:
+    """Follow each old id to its last successor, and keep those that end in a live class."""
+    aliases = {}
+    for old in (name for name in successors if name not in live):
+        name, seen = old, set()
+        while name in successors and name not in seen:
+            seen.add(name)
+            name = successors[name]
+        if name in live:
+            aliases[old] = name
+    return aliases
+
+
 class GeneOntology:
     """Live GO classes in a fixed order, which is the column order of every score vector.
 
@@ -70,13 +97,11 @@ class GeneOntology:
         *,
         aliases: Mapping[str, str] | None = None,
         obsolete: Iterable[str] = (),
-        role_axioms: Iterable[Axiom] = (),
     ) -> None:
         self.classes = tuple(classes)
         self.release = release
         self.aliases = dict(aliases or {})
         self.obsolete = frozenset(obsolete)
-        self.role_axioms = tuple(role_axioms)
         self.index = {go_class.id: i for i, go_class in enumerate(self.classes)}
         self.aspects: NDArray[np.int64] = np.array([ASPECTS.index(c.aspect) for c in classes], dtype=np.int64)
         self.is_root: NDArray[np.bool_] = np.array([c.id in ROOTS for c in classes], dtype=bool)
@@ -91,7 +116,6 @@ class GeneOntology:
     def axioms(self) -> Iterator[Axiom]:
         for go_class in self.classes:
             yield from go_class.axioms()
-        yield from self.role_axioms
 
     def subset(self, positions: Iterable[int]) -> "GeneOntology":
         """Some classes, with the axioms that name no others."""
@@ -101,7 +125,6 @@ class GeneOntology:
             [go_class.within(kept) for go_class in chosen],
             self.release,
             aliases={old: new for old, new in self.aliases.items() if new in kept},
-            role_axioms=self.role_axioms,
         )
 
     def without_roots(self) -> "GeneOntology":

@@ -1,6 +1,5 @@
 """EL Embeddings (Kulmanov et al. 2019): a class is a ball, and a role is a translation."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import relu
 
-from gose.ontology.axioms import BOTTOM
 from gose.ontology.hierarchy import Hierarchy
-from gose.ontology.normalize import NormalForms
 
 
 class Balls(NamedTuple):
@@ -36,33 +33,23 @@ def gap(a: Balls, b: Balls) -> Tensor:
     return distance(a, b) - a.radii - b.radii
 
 
-def intersection_loss(a: Balls, b: Balls, e: Balls) -> Tensor:
+def intersection_loss(a: Balls, b: Balls, e: Balls, margin: float = 0) -> Tensor:
     """A ⊓ B ⊑ E, as published: A and B meet, and the centre of E lies in both."""
-    return relu(gap(a, b)) + relu(distance(a, e) - a.radii) + relu(distance(b, e) - b.radii)
+    return (
+        relu(gap(a, b) - margin)
+        + relu(distance(a, e) - a.radii - margin)
+        + relu(distance(b, e) - b.radii - margin)
+    )
 
 
-class BallAxioms:
-    """Normal forms as rows of indices. Fresh classes are numbered after the named ones.
-
-    Axioms that name ⊤, and those with ⊥ other than disjointness, have no ball and are left out.
-    """
-
-    def __init__(self, forms: NormalForms, named: Sequence[str]) -> None:
-        self.classes = [*named, *sorted(forms.fresh_classes)]
-        self.roles = sorted({r for _, r, _ in forms.some_right} | {r for r, _, _ in forms.some_left})
-        ball = {name: i for i, name in enumerate(self.classes)}
-        role = {name: i for i, name in enumerate(self.roles)}
-
-        def rows(axioms: set[tuple[str, ...]], *columns: dict[str, int]) -> Tensor:
-            indices = [[c.get(name, -1) for c, name in zip(columns, a, strict=True)] for a in sorted(axioms)]
-            table = torch.tensor(indices, dtype=torch.long).reshape(-1, len(columns))
-            return table[(table >= 0).all(dim=1)]
-
-        self.subclass = rows({*forms.subclass}, ball, ball)
-        self.intersection = rows({*forms.intersection}, ball, ball, ball)
-        self.disjoint = rows({(a, b) for a, b, e in forms.intersection if e == BOTTOM}, ball, ball)
-        self.some_right = rows({*forms.some_right}, ball, role, ball)
-        self.some_left = rows({*forms.some_left}, role, ball, ball)
+def meet(a: Balls, b: Balls) -> Balls:
+    """The smallest ball around the intersection of two that overlap."""
+    apart = distance(a, b).clamp(min=1e-12)
+    # Where the plane of their common rim crosses the line from a's centre to b's.
+    share = (0.5 + (a.radii**2 - b.radii**2) / (2 * apart**2)).clamp(0, 1)
+    rim = (a.radii**2 - (share * apart) ** 2).clamp(min=1e-12).sqrt()
+    radii = torch.where(share == 0, a.radii, torch.where(share == 1, b.radii, rim))
+    return Balls(a.centres.lerp(b.centres, share[:, None]), radii)
 
 
 class Subsumptions:

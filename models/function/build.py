@@ -94,7 +94,7 @@ def train_bundle(
         features=encoder.recipe,
         training_data=origin,
         settings=settings.model_dump(),
-        roles=tuple(axiom_loss.axioms.roles),
+        roles=tuple(axiom_loss.names.roles),
         clades=data.clades.clades,
         members=(),
         calibration=UNCHANGED,

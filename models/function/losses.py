@@ -8,11 +8,13 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding, relu
 
-from gose.models.embeddings.balls import BallAxioms, Balls, Subsumptions, gap, intersection_loss, overhang
+from gose.models.embeddings.balls import Balls, Subsumptions, gap, intersection_loss, overhang
+from gose.models.embeddings.table import AxiomTable
 from gose.models.function.member import Member, class_logits
 from gose.ontology.go import GeneOntology
 from gose.ontology.normalize import normalize
 
+_SHAPES = ("subclass", "some_right", "some_left", "intersection", "disjoint")
 _SUBCLASS_SAMPLE = 1024
 _OTHER_SAMPLE = 256
 _OTHER_WEIGHT = 0.25
@@ -61,21 +63,22 @@ class AxiomLoss:
 
     def __init__(self, ontology: GeneOntology) -> None:
         named = [go_class.id for go_class in ontology.classes]
-        self.axioms = BallAxioms(normalize(ontology.axioms()), named)
+        table = AxiomTable(normalize(ontology.axioms()).axioms(), _SHAPES, named)
+        self.names, self._rows = table.names, table.rows
         self._named = len(named)
-        self._is_a = self.axioms.subclass[(self.axioms.subclass < len(named)).all(dim=1)]
+        self._is_a = table.rows["subclass"][(table.rows["subclass"] < len(named)).all(dim=1)]
         self._subsumptions = Subsumptions(ontology.taxonomy)
 
     def __call__(self, member: Member, random: np.random.Generator) -> Tensor:
         def sample(rows: Tensor, count: int = _OTHER_SAMPLE) -> Tensor:
             return rows[random.choice(len(rows), min(count, len(rows)), replace=False)].T
 
-        sub, sup = sample(self.axioms.subclass, _SUBCLASS_SAMPLE)
+        sub, sup = sample(self._rows["subclass"], _SUBCLASS_SAMPLE)
         outsider, stranger = self._not_entailed(sample(self._is_a, _SUBCLASS_SAMPLE), random)
-        holder, role_right, filler_right = sample(self.axioms.some_right)
-        role_left, filler_left, container = sample(self.axioms.some_left)
+        holder, role_right, filler_right = sample(self._rows["some_right"])
+        role_left, filler_left, container = sample(self._rows["some_left"])
         columns = [sub, sup, outsider, stranger, holder, filler_right, filler_left, container]
-        columns += [*sample(self.axioms.intersection), *sample(self.axioms.disjoint)]
+        columns += [*sample(self._rows["intersection"]), *sample(self._rows["disjoint"])]
         # One lookup for all, because each lookup's gradient is as large as the whole table.
         wanted, sizes = torch.cat(columns).to(member.centres.device), [len(column) for column in columns]
         centres, radii = embedding(wanted, member.centres), embedding(wanted, member.radii[:, None])[:, 0]

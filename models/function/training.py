@@ -29,7 +29,7 @@ class MemberTrainer:
     ) -> None:
         self._data, self._axiom_loss, self._settings, self._device = data, axiom_loss, settings, device
         self._seed = (settings.seed, number)
-        axioms = axiom_loss.axioms
+        axioms = axiom_loss.names
         self.member = Member(
             features=data.inputs.shape[1] + len(data.clades),
             width=settings.width,

@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from gose.errors import InputError
+from gose.ontology.go_reader import read_go
 from gose.ontology.normalize import normalize
-from gose.ontology.obo import read_obo
 from support import SMALL_GO, needs_real_data, stream
 
 
@@ -35,7 +35,7 @@ def test_an_ec_number_is_one_that_all_members_have(small_go):
     }
 
 
-def test_definitions_and_roles_reach_the_normal_forms(small_go):
+def test_definitions_reach_the_normal_forms(small_go):
     forms = normalize(small_go.axioms())
     fresh = "(regulates some GO:0016310)"
     assert forms.intersection == {
@@ -44,7 +44,6 @@ def test_definitions_and_roles_reach_the_normal_forms(small_go):
     }
     assert forms.some_left == {("regulates", "GO:0016310", fresh)}
     assert ("GO:0042325", "regulates", "GO:0016310") in forms.some_right
-    assert forms.role_chain == {("part_of", "part_of", "part_of"), ("regulates", "part_of", "regulates")}
 
 
 def test_a_subset_drops_a_definition_whole(small_go):
@@ -54,22 +53,22 @@ def test_a_subset_drops_a_definition_whole(small_go):
 
 def test_gzip_and_windows_line_ends_change_nothing(small_go):
     content = b"\xef\xbb\xbf" + SMALL_GO.read_bytes().replace(b"\n", b"\r\n")
-    assert read_obo(stream(gzip.compress(content))).classes == small_go.classes
+    assert read_go(stream(gzip.compress(content))).classes == small_go.classes
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("[Term]\nid: GO:1\nnonsense\n", "not valid OBO, at line 3"), ("", "no live class")],
+    [("[Term]\nid: GO:1\nnonsense\n", "nor valid OBO, at line 3"), ("", "no live class")],
 )
 def test_other_files_are_refused(content, message):
     with pytest.raises(InputError, match=message):
-        read_obo(stream(content))
+        read_go(stream(content))
 
 
 def test_a_cycle_is_named():
     text = SMALL_GO.read_text().replace("name: binding\n", "name: binding\nis_a: GO:0048027\n")
     with pytest.raises(InputError, match=r"cycle: .*GO:0048027"):
-        _ = read_obo(stream(text)).hierarchy
+        _ = read_go(stream(text)).hierarchy
 
 
 @needs_real_data

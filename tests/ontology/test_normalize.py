@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gose.ontology.axioms import BOTTOM, TOP, And, EquivalentTo, Some, SubClassOf, SubRoleOf
+from gose.ontology.manchester import concept_text
 from gose.ontology.normalize import normalize
 
 DOMAIN = frozenset(range(3))
@@ -37,7 +38,8 @@ def parts(concept):
     yield concept
     match concept:
         case And(operands):
-            yield from (And(operands[:n]) for n in range(2, len(operands)))
+            kept = tuple(operand for operand in operands if operand != TOP)
+            yield from (And(kept[:n]) for n in range(2, len(kept)))
             for operand in operands:
                 yield from parts(operand)
         case Some(_, filler):
@@ -49,7 +51,9 @@ def parts(concept):
 def test_the_forms_hold_exactly_where_the_axiom_does(left, right, equivalent, world):
     forms = normalize([(EquivalentTo if equivalent else SubClassOf)(left, right)])
     world |= {
-        str(p): members(p, world) for p in (*parts(left), *parts(right)) if str(p) in forms.fresh_classes
+        concept_text(p): members(p, world)
+        for p in (*parts(left), *parts(right))
+        if concept_text(p) in forms.fresh_classes
     }
     inclusions = [
         *forms.subclass,

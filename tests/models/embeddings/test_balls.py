@@ -1,8 +1,10 @@
 import pytest
 import torch
 
-from gose.models.embeddings.balls import BallAxioms, Balls, Subsumptions, gap, intersection_loss, overhang
+from gose.models.embeddings.balls import Balls, Subsumptions, gap, intersection_loss, overhang
+from gose.models.embeddings.table import AxiomTable
 from gose.ontology.normalize import normalize
+from gose.ontology.shapes import SLOTS
 
 
 def ball(x, y, radius):
@@ -18,10 +20,12 @@ def test_measures_worked_by_hand():
 
 
 def test_every_normal_form_of_the_ontology_gets_rows(small_go):
-    axioms = BallAxioms(normalize(small_go.axioms()), list(small_go.index))
-    assert axioms.classes[len(small_go) :] == ["(regulates some GO:0016310)"]
-    assert [axioms.classes[i] for i in axioms.disjoint[0]] == ["GO:0003824", "GO:0005488"]
-    assert [len(rows) for rows in (axioms.subclass, axioms.some_right, axioms.some_left)] == [15, 3, 1]
+    table = AxiomTable(normalize(small_go.axioms()).axioms(), SLOTS, list(small_go.index))
+    assert table.names.classes[len(small_go) :] == ["(regulates some GO:0016310)"]
+    assert table.names.forms("disjoint", table.rows["disjoint"]) == [
+        ("disjoint", ("GO:0003824", "GO:0005488"))
+    ]
+    assert [len(table.rows[shape]) for shape in ("subclass", "some_right", "some_left")] == [15, 3, 1]
 
 
 def test_subsumption_follows_is_a_but_not_part_of(small_go):

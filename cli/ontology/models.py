@@ -1,0 +1,225 @@
+"""`gose ontology embed`, `entails`, `evaluate` and `plot`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from gose.cli.console import Progress, count, note
+from gose.cli.ontology import options as shared
+from gose.cli.options import AllEvidence, Device, Output, Threads, limit_threads
+from gose.errors import InputError
+from gose.models.embeddings.settings import Settings
+
+if TYPE_CHECKING:
+    from gose.models.embeddings.embedding import Embedding
+    from gose.ontology.document import Ontology
+
+_DEFAULT = "el-embeddings"
+_MOST_FOR_FALCON = 1000  # Classes and individuals. Past this, `entails` takes a faster method by default.
+_VERDICTS = {True: "entailed", False: "not entailed", None: "unknown"}
+
+
+def _train(ontology: "Ontology", settings: Settings, device: str, skipped: Path | None = None) -> "Embedding":
+    from gose.models.embeddings import embedding
+
+    with Progress(
+        f"Training {count(settings.models, 'model')} with {settings.method}", settings.models
+    ) as bar:
+        trained = embedding.embed(
+            ontology, settings, device=device, on_step=lambda share: bar.advance(share, True)
+        )
+    shared.report_unused(ontology, trained.unused, settings.method, skipped)
+    return trained
+
+
+def _load(folder: Path, ontology: "Ontology", method: str | None, chosen: dict[str, Any]) -> "Embedding":
+    from gose.models.embeddings.embedding import Embedding
+
+    if method or chosen:
+        raise InputError("The method and its settings are fixed in a saved embedding.")
+    return Embedding.load(folder, ontology)
+
+
+def _report_checks(embedding: "Embedding") -> None:
+    from gose.ontology.manchester import axiom_text, labelled
+
+    for number, check in enumerate(embedding.check(), start=1):
+        verdict = "It is a checked model." if check.is_model else "It is an approximation."
+        holding = check.tested - len(check.failing)
+        note(f"Model {number}: {holding:,} of {check.tested:,} axioms hold. {verdict}")
+        for axiom in check.failing[:5] if embedding.settings.strict else ():
+            note(f"  Fails: {axiom_text(axiom, labelled(embedding.ontology))[:200]}")
+
+
+@shared.with_settings
+def embed(
+    file: shared.File,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="DIR", help="A folder for the models and vectors.")
+    ],
+    method: shared.Method = None,
+    annotations: shared.Annotations = None,
+    interactions: shared.Interactions = None,
+    all_evidence: AllEvidence = False,
+    skipped: shared.Skipped = None,
+    skip_missing_imports: shared.SkipImports = False,
+    device: Device = "auto",
+    threads: Threads = None,
+    *,
+    chosen: dict[str, Any],
+) -> None:
+    """Train models of an ontology, test its axioms in them, and save them, with word2vec text."""
+    settings = Settings.of(method or _DEFAULT, **chosen)
+    from gose.formats.streams import write_text
+    from gose.models.embeddings.embedding import check_unused
+
+    check_unused(output)
+    ontology = shared.read(file, skip_missing_imports)
+    ontology = shared.read_facts(ontology, annotations, interactions, all_evidence).added_to(ontology)
+    output.mkdir(parents=True, exist_ok=True)
+    shared.check_outputs([file, interactions, *(annotations or ())], [output / "vectors.txt", skipped])
+    limit_threads(threads)
+    embedding = _train(ontology, settings, device, skipped)
+    write_text(output / "vectors.txt", embedding.word2vec())
+    embedding.save(output)
+    _report_checks(embedding)
+    note(f"Saved in {output}.")
+
+
+@shared.with_settings
+def entails(
+    file: shared.File,
+    axioms: Annotated[
+        list[str], Argument(metavar="AXIOM...", help="Such as 'Father SubClassOf hasChild some Thing'.")
+    ],
+    output: Output = None,
+    method: shared.Method = None,
+    saved: shared.Saved = None,
+    reasoner_only: Annotated[bool, Option("--reasoner-only", help="Train no model.")] = False,
+    skip_missing_imports: shared.SkipImports = False,
+    device: Device = "auto",
+    threads: Threads = None,
+    *,
+    chosen: dict[str, Any],
+) -> None:
+    """Ask whether axioms hold in several models of an ontology, and what the reasoner says."""
+    from gose.formats.streams import write_text
+    from gose.formats.writers.tables import as_text
+    from gose.ontology.manchester import axiom_text, labelled, parse_axiom
+    from gose.ontology.reasoner import Reasoner
+
+    shared.check_outputs([file], [output])
+    ontology = shared.read(file, skip_missing_imports)
+    questions, reasoner = [parse_axiom(text, ontology) for text in axioms], Reasoner(ontology)
+    rows = [[as_text(axiom_text(q, labelled(ontology))), _VERDICTS[reasoner.verdict(q)]] for q in questions]
+    if not reasoner.consistent:
+        note("The ontology is inconsistent, so it entails everything, and has no model.")
+    if reasoner_only:
+        shared.report_unused(ontology, reasoner.skipped, "The reasoner", None)
+    else:
+        limit_threads(threads)
+        small = len(ontology.classes) + len(ontology.individuals) <= _MOST_FOR_FALCON
+        settings = Settings.of(method or ("falcon" if small else _DEFAULT), **{"models": 5} | chosen)
+        embedding = _load(saved, ontology, method, chosen) if saved else _train(ontology, settings, device)
+        for row, question in zip(rows, questions, strict=True):
+            try:
+                row += [f"{value:.3f}" for value in embedding.entails(question)]
+            except InputError as error:
+                note(f"{row[0]}: {error}")
+                row += ["", "", ""]
+    header = ["axiom", "reasoner", *["min", "mean", "max"] * (not reasoner_only)]
+    write_text(output, ("\t".join(row) + "\n" for row in [header, *rows]))
+
+
+@shared.with_settings
+def evaluate(
+    file: shared.File,
+    task: Annotated[str, Option(help="subsumption, deduction, membership or interactions.")] = "subsumption",
+    method: Annotated[
+        list[str] | None, Option(help="Repeat it to compare methods.", show_default=False)
+    ] = None,
+    output: Output = None,
+    valid: Annotated[Path | None, Option(help="Held-out axioms, in place of a split of FILE.")] = None,
+    test: Annotated[Path | None, Option(help="Likewise, for the test.")] = None,
+    validation: Annotated[
+        bool, Option("--validation", help="Rank the validation set, to choose settings.")
+    ] = False,
+    limit: Annotated[int, Option(min=1, help="Rank a seeded sample of at most so many cases.")] = 20_000,
+    splits: Annotated[Path | None, Option(metavar="DIR", help="Write the three parts here.")] = None,
+    annotations: shared.Annotations = None,
+    interactions: shared.Interactions = None,
+    all_evidence: AllEvidence = False,
+    skip_missing_imports: shared.SkipImports = False,
+    device: Device = "auto",
+    threads: Threads = None,
+    *,
+    chosen: dict[str, Any],
+) -> None:
+    """Split, train, and rank what was held out: MR, MRR, Hits@k and AUC, raw and filtered."""
+    methods = [Settings.of(name, **chosen) for name in method or [_DEFAULT]]
+    from gose.formats.streams import write_text
+    from gose.models.embeddings import ranking
+    from gose.ontology import tasks
+    from gose.ontology.readers import read_ontology
+
+    shared.check_outputs([file, valid, test, interactions, *(annotations or ())], [output])
+    tasks.check_task(task := task.lower(), bool(valid or test))
+    ontology = shared.read(file, skip_missing_imports)
+    facts = shared.read_facts(ontology, annotations, interactions, all_evidence)
+    given = [read_ontology(part) if part else None for part in (valid, test)]
+    split = tasks.make_task(task, ontology, facts, chosen.get("seed", 0), given)
+    sizes = (len(split.validation), len(split.test), len(split.candidates))
+    note("{:,} cases to validate on, {:,} to test, and {:,} candidates.".format(*sizes))
+    if split.dropped:
+        note(
+            f"Dropped {split.dropped:,} held-out axioms that are trivial, or have names that training lacks."
+        )
+    ranking.held_out(split, validation)
+    if splits:
+        tasks.write_task(split, splits)
+    limit_threads(threads)
+    lines = ["method\taxioms\tranks\tcases\tMR\tmedian\tMRR\tHits@1\tHits@10\tHits@100\tAUC\n"]
+    for settings in methods:
+        embedding = _train(split.facts.added_to(split.training), settings, device)
+        for shape, kind, cases, mean, median, *shares in ranking.evaluate(
+            embedding.models, split, validation=validation, limit=limit
+        ):
+            cells = [
+                settings.method,
+                shape,
+                kind,
+                cases,
+                f"{mean:.1f}",
+                f"{median:.1f}",
+                *(f"{s:.4f}" for s in shares),
+            ]
+            lines.append("\t".join(map(str, cells)) + "\n")
+    write_text(output, lines)
+
+
+@shared.with_settings
+def plot(
+    file: shared.File,
+    output: Annotated[Path, Option("-o", "--output", help="A .png, .svg or .pdf file.")],
+    method: shared.Method = None,
+    saved: shared.Saved = None,
+    show: Annotated[list[str] | None, Option(help="A class to label, by id or label. Repeatable.")] = None,
+    skip_missing_imports: shared.SkipImports = False,
+    device: Device = "auto",
+    threads: Threads = None,
+    *,
+    chosen: dict[str, Any],
+) -> None:
+    """Draw a model: circles or boxes in two dimensions, which is the default, or else a projection."""
+    settings = Settings.of(method or _DEFAULT, **{"dimension": 2} | chosen)
+    from gose.models.embeddings import plot as drawing
+
+    drawing.check_format(output)
+    shared.check_outputs([file], [output])
+    ontology = shared.read(file, skip_missing_imports)
+    shown = [*map(ontology.find, show or ())]
+    limit_threads(threads)
+    embedding = _load(saved, ontology, method, chosen) if saved else _train(ontology, settings, device)
+    _report_checks(embedding)
+    drawing.plot(embedding, output, shown)

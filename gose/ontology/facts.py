@@ -1,0 +1,111 @@
+"""What is known of things outside an ontology, such as proteins: their classes, and their interactions."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from gose.errors import InputError
+from gose.formats.annotations import reason_to_drop
+from gose.formats.streams import Source, source_name
+from gose.formats.tables import rows
+from gose.ontology.axioms import Some, SubClassOf, nominal
+from gose.ontology.document import Ontology
+from gose.ontology.names import OBO_IN_OWL, iri_of, short_id
+
+INTERACTS, HAS_FUNCTION = "urn:gose:role#interacts", "urn:gose:role#hasFunction"
+Edge = tuple[str, str]
+
+_HEADING = re.compile(
+    r"(?i)#?(protein|gene|node|interactor|source|target|from|to|drug|disease|entity|id|partner|head|tail)"
+    r"[ _-]?(id)?[ _-]?[12ab]?"
+)
+_CLASS_ID = re.compile(r"[A-Za-z]+[:_]\d+|\w+://\S+")
+_GAF_COLUMNS = 13
+
+
+def entity(name: str) -> str:
+    """The individual for an id from a table."""
+    return nominal(f"urn:gose:entity#{quote(name, safe=':')}")
+
+
+@dataclass
+class Facts:
+    classes: dict[str, set[str]] = field(default_factory=dict)  # Individual → its direct annotations.
+    edges: list[Edge] = field(default_factory=list)  # Each pair once. They have no direction.
+
+    @property
+    def entities(self) -> list[str]:
+        return sorted({*self.classes, *(end for edge in self.edges for end in edge)})
+
+    def added_to(self, ontology: Ontology) -> Ontology:
+        """{p} ⊑ ∃hasFunction.C and {p} ⊑ ∃interacts.{q}, as in Kulmanov et al. 2019."""
+        if not (self.classes or self.edges):
+            return ontology
+        axioms = [SubClassOf(p, Some(HAS_FUNCTION, c)) for p, names in self.classes.items() for c in names]
+        axioms += [SubClassOf(p, Some(INTERACTS, q)) for edge in self.edges for p, q in (edge, edge[::-1])]
+        return ontology.with_axioms([*ontology.axioms, *axioms])
+
+
+def read_pairs(source: Source) -> list[Edge]:
+    """The first two columns of each row, as individuals. A title and a header are passed over."""
+    pairs: list[Edge] = []
+    name, found = source_name(source), list(rows(source))
+    width = Counter(len(list(filter(None, cells))) for _, cells in found).most_common(1)
+    header = next(
+        (i for i, (_, c) in enumerate(found[:5]) if len(c) > 1 and all(map(_HEADING.fullmatch, c[:2]))), -1
+    )
+    for number, cells in found[header + 1 :]:
+        if not pairs and len(list(filter(None, cells))) != width[0][0] and len(found) > 2:
+            continue
+        if len(cells) < 2 or not all(cells[:2]):
+            raise InputError(f"{name}, line {number}: a row needs two ids, and has {' '.join(cells)[:60]!r}.")
+        pairs.append((entity(cells[0]), entity(cells[1])))
+    if not pairs:
+        raise InputError(f"{name} has no pair. Give two ids on each line.")
+    return pairs
+
+
+def undirected(pairs: Iterable[Edge]) -> list[Edge]:
+    return sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
+
+
+def read_classes(
+    source: Source, ontology: Ontology, *, all_evidence: bool = False
+) -> tuple[dict[str, set[str]], Counter[str]]:
+    """GAF, the HPO's annotation files, or an id and then a class. Also the rows dropped, by reason."""
+    index = {_key(spelling(name)): name for name in ontology.classes for spelling in (short_id, iri_of)}
+    for name in ontology.classes:
+        index |= {_key(old): name for old in ontology.values(name, f"{OBO_IN_OWL}hasAlternativeId")}
+    found: dict[str, set[str]] = defaultdict(set)
+    dropped, headings = Counter[str](), list[str]()
+    for _, cells in rows(source):
+        row = dict(zip(headings, cells, strict=False))
+        if len(cells) >= _GAF_COLUMNS and cells[8].upper() in ("F", "P", "C"):
+            subject, named, reason = cells[1], cells[4:5], reason_to_drop(cells[3], cells[6], all_evidence)
+        elif "hpo_id" in row:
+            # genes_to_phenotype.txt and its reverse name a gene, and phenotype.hpoa a disease.
+            subject, named = row.get("gene_symbol") or row.get("database_id") or cells[0], [row["hpo_id"]]
+            absent = row.get("qualifier", "").upper() == "NOT" or row.get("frequency") == "HP:0040285"
+            reason = "with NOT" if absent else None
+        else:
+            subject, named = cells[0], [part for cell in cells[1:] for part in re.split(r"[;,|\s]+", cell)]
+            reason = "with NOT" if any(part.upper() == "NOT" for part in named) else None
+        classes = {index[key] for key in map(_key, named) if key in index}
+        if not (classes or found or dropped or any(map(_CLASS_ID.fullmatch, named))):
+            headings = [cell.lower() for cell in cells]
+        elif reason or not (classes and subject):
+            dropped[reason or "with no class of the ontology"] += 1
+        else:
+            found[entity(subject)] |= classes
+    if not found:
+        why = "".join(f" {number:,} rows were dropped {reason}." for reason, number in dropped.items())
+        raise InputError(
+            f"{source_name(source)} has no row with an id and then a class of the ontology.{why}"
+        )
+    return dict(found), dropped
+
+
+def _key(text: str) -> str:
+    return text.strip("<>").casefold().replace("_", ":")
