@@ -1,7 +1,7 @@
-"""The speed of the ontology commands on GO, against fastobo and mOWL.
+"""The speed of the ontology commands on GO, against fastobo, mOWL and PyKEEN.
 
-    python -m venv mowl && mowl/bin/pip install mowl-borg==2.1.0  # It needs Java.
-    python -m benchmarks.ontology go.obo.gz [--mowl mowl/bin/python] [--only classify|embed]
+    python -m venv mowl && mowl/bin/pip install mowl-borg==2.1.0  # It needs Java, and brings PyKEEN.
+    python -m benchmarks.ontology go.obo.gz [--mowl mowl/bin/python] [--only classify|embed|project|transe]
 
 Each is a whole command, from the file to its result.
 """
@@ -45,6 +45,24 @@ def embed(go: Path, python: str) -> None:
     print(alone(sys.executable, "-c", f"from {__spec__.name} import auc; auc({str(go)!r})", cores=CORES).log)
 
 
+def project(go: Path, python: str) -> None:
+    for method in ("taxonomy", "dl2vec", "owl2vec-star"):
+        ours = alone(
+            GOSE, "ontology", "project", go, "--method", method, "-o", go.with_name("ours"), cores=CORES
+        )
+        report(method, ours, "mOWL", alone(python, PEER, method, go, go.with_name("theirs"), cores=CORES))
+
+
+def transe(go: Path, python: str) -> None:
+    """PyKEEN starts from the triples, and gose from the ontology."""
+    alone(GOSE, "ontology", "project", go, "-o", triples := go.with_name("triples.tsv"), cores=CORES)
+    settings = ("--method", "transe", "--dimension", 128, "--batch-size", 4096, "--epochs", 30)
+    ours = Run(GOSE, "ontology", "embed", go, "-o", go.with_name("ours"), *settings, cores=CORES)
+    theirs = Run(python, PEER, "pykeen", triples, *settings[3::2], cores=CORES)
+    take_turns({(ours,): 3, (theirs,): 6})
+    report("TransE", ours, "PyKEEN", theirs)
+
+
 def auc(file: str) -> None:
     """In a process of its own, because a child's peak memory starts at its parent's."""
     import numpy as np
@@ -67,7 +85,7 @@ def auc(file: str) -> None:
 
 
 def main() -> None:
-    parts = {"classify": classify, "embed": embed}
+    parts = {"classify": classify, "embed": embed, "project": project, "transe": transe}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("go")
     parser.add_argument("--mowl", help="a Python that has mOWL")

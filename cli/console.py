@@ -21,7 +21,7 @@ def count(number: int, noun: str) -> str:
     >>> count(4402, "protein")
     '4,402 proteins'
     """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def duration(seconds: float) -> str:

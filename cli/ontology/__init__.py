@@ -2,10 +2,15 @@
 
 import typer
 
-from gose.cli.ontology import models, reasoning
+from gose.cli.ontology import evaluate, models, pairs, reasoning
 
 app = typer.Typer(no_args_is_help=True, help="Reason over any ontology, and build models of it.")
-for command in (reasoning.classify, reasoning.normalize):
-    app.command()(command)
-for verb in (models.embed, models.entails, models.evaluate, models.plot):
-    app.command()(verb)
+app.command()(reasoning.classify)
+app.command()(reasoning.normalize)
+app.command()(reasoning.project)
+app.command()(models.embed)
+app.command()(models.entails)
+app.command()(pairs.neighbours)
+app.command()(pairs.rank)
+app.command()(evaluate.evaluate)
+app.command()(models.plot)

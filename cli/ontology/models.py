@@ -1,4 +1,4 @@
-"""`gose ontology embed`, `entails`, `evaluate` and `plot`"""
+"""`gose ontology embed`, `entails` and `plot`"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,25 +9,27 @@ from gose.cli.console import Progress, count, note
 from gose.cli.ontology import options as shared
 from gose.cli.options import AllEvidence, Device, Output, Threads, limit_threads
 from gose.errors import InputError
-from gose.models.embeddings.settings import Settings
+from gose.models.embeddings.settings import DEFAULT_METHOD, Settings
 
 if TYPE_CHECKING:
     from gose.models.embeddings.embedding import Embedding
     from gose.ontology.document import Ontology
+    from gose.ontology.facts import Facts
 
-_DEFAULT = "el-embeddings"
 _MOST_FOR_FALCON = 1000  # Classes and individuals. Past this, `entails` takes a faster method by default.
 _VERDICTS = {True: "entailed", False: "not entailed", None: "unknown"}
 
 
-def _train(ontology: "Ontology", settings: Settings, device: str, skipped: Path | None = None) -> "Embedding":
+def train(
+    ontology: "Ontology", facts: "Facts | None", settings: Settings, device: str, skipped: Path | None = None
+) -> "Embedding":
     from gose.models.embeddings import embedding
 
     with Progress(
         f"Training {count(settings.models, 'model')} with {settings.method}", settings.models
     ) as bar:
         trained = embedding.embed(
-            ontology, settings, device=device, on_step=lambda share: bar.advance(share, True)
+            ontology, settings, facts, device=device, on_step=lambda share: bar.advance(share, True)
         )
     shared.report_unused(ontology, trained.unused, settings.method, skipped)
     return trained
@@ -69,21 +71,24 @@ def embed(
     *,
     chosen: dict[str, Any],
 ) -> None:
-    """Train models of an ontology, test its axioms in them, and save them, with word2vec text."""
-    settings = Settings.of(method or _DEFAULT, **chosen)
+    """Train models or vectors of an ontology, and save them, also as word2vec text."""
+    settings = Settings.of(method or DEFAULT_METHOD, **chosen)
     from gose.formats.streams import write_text
     from gose.models.embeddings.embedding import check_unused
 
     check_unused(output)
-    ontology = shared.read(file, skip_missing_imports)
-    ontology = shared.read_facts(ontology, annotations, interactions, all_evidence).added_to(ontology)
+    ontology = shared.read(file, skip_missing_imports, with_texts=settings.reads_texts)
+    facts = shared.read_facts(ontology, annotations, interactions, all_evidence)
     output.mkdir(parents=True, exist_ok=True)
     shared.check_outputs([file, interactions, *(annotations or ())], [output / "vectors.txt", skipped])
     limit_threads(threads)
-    embedding = _train(ontology, settings, device, skipped)
+    embedding = train(ontology, facts, settings, device, skipped)
     write_text(output / "vectors.txt", embedding.word2vec())
     embedding.save(output)
     _report_checks(embedding)
+    wanted = {*ontology.classes, *ontology.individuals, *facts.entities}
+    if missing := len(wanted.difference(embedding.models[0].names.classes)):
+        note(f"{missing:,} of {len(wanted):,} classes and entities have no vector: the method skips them.")
     note(f"Saved in {output}.")
 
 
@@ -111,6 +116,8 @@ def entails(
 
     shared.check_outputs([file], [output])
     ontology = shared.read(file, skip_missing_imports)
+    embedding = _load(saved, ontology, method, chosen) if saved else None
+    ontology = embedding.theory if embedding else ontology
     questions, reasoner = [parse_axiom(text, ontology) for text in axioms], Reasoner(ontology)
     rows = [[as_text(axiom_text(q, labelled(ontology))), _VERDICTS[reasoner.verdict(q)]] for q in questions]
     if not reasoner.consistent:
@@ -120,8 +127,11 @@ def entails(
     else:
         limit_threads(threads)
         small = len(ontology.classes) + len(ontology.individuals) <= _MOST_FOR_FALCON
-        settings = Settings.of(method or ("falcon" if small else _DEFAULT), **{"models": 5} | chosen)
-        embedding = _load(saved, ontology, method, chosen) if saved else _train(ontology, settings, device)
+        settings = Settings.of(method or ("falcon" if small else DEFAULT_METHOD), **{"models": 5} | chosen)
+        from gose.models.embeddings.embedding import check_gives_truth
+
+        check_gives_truth((embedding.settings if embedding else settings).method)
+        embedding = embedding or train(ontology, None, settings, device)
         for row, question in zip(rows, questions, strict=True):
             try:
                 row += [f"{value:.3f}" for value in embedding.entails(question)]
@@ -130,72 +140,6 @@ def entails(
                 row += ["", "", ""]
     header = ["axiom", "reasoner", *["min", "mean", "max"] * (not reasoner_only)]
     write_text(output, ("\t".join(row) + "\n" for row in [header, *rows]))
-
-
-@shared.with_settings
-def evaluate(
-    file: shared.File,
-    task: Annotated[str, Option(help="subsumption, deduction, membership or interactions.")] = "subsumption",
-    method: Annotated[
-        list[str] | None, Option(help="Repeat it to compare methods.", show_default=False)
-    ] = None,
-    output: Output = None,
-    valid: Annotated[Path | None, Option(help="Held-out axioms, in place of a split of FILE.")] = None,
-    test: Annotated[Path | None, Option(help="Likewise, for the test.")] = None,
-    validation: Annotated[
-        bool, Option("--validation", help="Rank the validation set, to choose settings.")
-    ] = False,
-    limit: Annotated[int, Option(min=1, help="Rank a seeded sample of at most so many cases.")] = 20_000,
-    splits: Annotated[Path | None, Option(metavar="DIR", help="Write the three parts here.")] = None,
-    annotations: shared.Annotations = None,
-    interactions: shared.Interactions = None,
-    all_evidence: AllEvidence = False,
-    skip_missing_imports: shared.SkipImports = False,
-    device: Device = "auto",
-    threads: Threads = None,
-    *,
-    chosen: dict[str, Any],
-) -> None:
-    """Split, train, and rank what was held out: MR, MRR, Hits@k and AUC, raw and filtered."""
-    methods = [Settings.of(name, **chosen) for name in method or [_DEFAULT]]
-    from gose.formats.streams import write_text
-    from gose.models.embeddings import ranking
-    from gose.ontology import tasks
-    from gose.ontology.readers import read_ontology
-
-    shared.check_outputs([file, valid, test, interactions, *(annotations or ())], [output])
-    tasks.check_task(task := task.lower(), bool(valid or test))
-    ontology = shared.read(file, skip_missing_imports)
-    facts = shared.read_facts(ontology, annotations, interactions, all_evidence)
-    given = [read_ontology(part) if part else None for part in (valid, test)]
-    split = tasks.make_task(task, ontology, facts, chosen.get("seed", 0), given)
-    sizes = (len(split.validation), len(split.test), len(split.candidates))
-    note("{:,} cases to validate on, {:,} to test, and {:,} candidates.".format(*sizes))
-    if split.dropped:
-        note(
-            f"Dropped {split.dropped:,} held-out axioms that are trivial, or have names that training lacks."
-        )
-    ranking.held_out(split, validation)
-    if splits:
-        tasks.write_task(split, splits)
-    limit_threads(threads)
-    lines = ["method\taxioms\tranks\tcases\tMR\tmedian\tMRR\tHits@1\tHits@10\tHits@100\tAUC\n"]
-    for settings in methods:
-        embedding = _train(split.facts.added_to(split.training), settings, device)
-        for shape, kind, cases, mean, median, *shares in ranking.evaluate(
-            embedding.models, split, validation=validation, limit=limit
-        ):
-            cells = [
-                settings.method,
-                shape,
-                kind,
-                cases,
-                f"{mean:.1f}",
-                f"{median:.1f}",
-                *(f"{s:.4f}" for s in shares),
-            ]
-            lines.append("\t".join(map(str, cells)) + "\n")
-    write_text(output, lines)
 
 
 @shared.with_settings
@@ -212,14 +156,15 @@ def plot(
     chosen: dict[str, Any],
 ) -> None:
     """Draw a model: circles or boxes in two dimensions, which is the default, or else a projection."""
-    settings = Settings.of(method or _DEFAULT, **{"dimension": 2} | chosen)
+    settings = Settings.of(method or DEFAULT_METHOD, **{"dimension": 2} | chosen)
     from gose.models.embeddings import plot as drawing
 
     drawing.check_format(output)
     shared.check_outputs([file], [output])
-    ontology = shared.read(file, skip_missing_imports)
-    shown = [*map(ontology.find, show or ())]
+    ontology = shared.read(file, skip_missing_imports, with_texts=settings.reads_texts)
+    for name in () if saved else show or ():
+        ontology.find(name)
     limit_threads(threads)
-    embedding = _load(saved, ontology, method, chosen) if saved else _train(ontology, settings, device)
+    embedding = _load(saved, ontology, method, chosen) if saved else train(ontology, None, settings, device)
     _report_checks(embedding)
-    drawing.plot(embedding, output, shown)
+    drawing.plot(embedding, output, show or ())

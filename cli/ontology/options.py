@@ -40,9 +40,9 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "models": (int, "How many to train. They differ only in their seeds."),
     "dimension": (int, "Of the space."),
     "epochs": (int, "By default, as many as make a set number of steps."),
-    "batch_size": (int, "Axioms of each form in a step."),
+    "batch_size": (int, "Triples, or axioms of each form, in a step."),
     "learning_rate": (float, "At the start."),
-    "margin": (float, "γ. Under 0 asks for room to spare."),
+    "margin": (float, "γ. For balls and boxes, under 0 asks for room to spare."),
     "negatives": (int, "False axioms for each true one."),
     "dele": (bool, "Draw negatives for every form, and none that is entailed."),
     "strict": (bool, "Use losses that are 0 only in a model, and look for one."),
@@ -50,6 +50,14 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "bump_weight": (float, "λ of box2el."),
     "t_norm": (str, "For falcon: product, minimum or lukasiewicz."),
     "anonymous": (int, "For falcon: unnamed individuals."),
+    "projection": (str, "For transe, conve, order and walks. Default: owl2vec-star."),
+    "reverse": (bool, "Add an edge from a class to each subclass and instance."),
+    "saturate": (bool, "Add CatE's inferred edges."),
+    "walks": (int, "From each node, in an epoch."),
+    "length": (int, "Of a walk, in edges."),
+    "window": (int, "Of skip-gram."),
+    "mix": (bool, "For owl2vec-star: add sentences of words with one IRI."),
+    "pretrained": (str, "For opa2vec and owl2vec-star: word vectors in word2vec's format."),
     "seed": (int, "Default: 0."),
 }
 
@@ -77,12 +85,12 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def read(file: str, skip_missing_imports: bool = False) -> "Ontology":
+def read(file: str, skip_missing_imports: bool = False, *, with_texts: bool = False) -> "Ontology":
     from gose.ontology.readers import read_ontology
 
-    ontology = read_ontology(file, skip_missing_imports=skip_missing_imports)
+    ontology = read_ontology(file, skip_missing_imports=skip_missing_imports, with_texts=with_texts)
     sizes = (len(ontology.axioms), len(ontology.classes), len(ontology.roles), len(ontology.individuals))
-    note("Read {:,} axioms on {:,} classes, {:,} roles and {:,} individuals.".format(*sizes))
+    note("Read {} on {}, {} and {}.".format(*map(count, sizes, ("axiom", "class", "role", "individual"))))
     return ontology
 
 
@@ -93,9 +101,8 @@ def read_facts(
 
     facts = Facts(edges=undirected(read_pairs(interactions)) if interactions else [])
     for file in annotations or []:
-        classes, dropped = read_classes(file, ontology, all_evidence=all_evidence)
-        for entity, names in classes.items():
-            facts.classes.setdefault(entity, set()).update(names)
+        found, dropped = read_classes(file, ontology, all_evidence=all_evidence)
+        facts.add(found)
         for reason, number in dropped.items():
             note(f"Dropped {count(number, 'row')} of {file} {reason}.")
     if annotations and interactions:

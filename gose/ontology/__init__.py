@@ -1,1 +1,1 @@
-"""Ontologies: axioms, their normal forms, and the Gene Ontology."""
+"""Ontologies: GO's classes, and the axioms, reasoner and graphs of any other."""

@@ -78,7 +78,7 @@ class Ontology:
     def label(self, name: str) -> str:
         return " ".join(next(iter(self.values(name, LABEL)), "").split()) or short_id(name)
 
-    def find(self, text: str, *, role: bool = False) -> str:
+    def find(self, text: str, *, role: bool = False, suggest: bool = True) -> str:
         """The class or individual, or else the role, with this IRI, id or label. Case only breaks a tie."""
         text = text.strip().removeprefix("<").removesuffix(">")
         index, kind = (self._role_index, "role") if role else (self._class_index, "class or individual")
@@ -90,7 +90,11 @@ class Ontology:
         if found:
             choices = ", ".join(f"<{iri_of(name)}>" for name in found[:5])
             raise InputError(f"{text!r} could be any of {choices}. Give the IRI.")
-        near = get_close_matches(_folded(text), list(index), 1) if len(index) <= _MOST_COMPARED else []
+        near = (
+            get_close_matches(_folded(text), list(index), 1)
+            if suggest and len(index) <= _MOST_COMPARED
+            else []
+        )
         hint = f" Did you mean {self.label(index[near[0]][0])!r}?" if near else ""
         raise InputError(f"The ontology has no {kind} called {text[:100]!r}.{hint}")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
@@ -12,7 +12,7 @@ from gose.formats.streams import Source, source_name
 from gose.formats.tables import rows
 from gose.ontology.axioms import Some, SubClassOf, nominal
 from gose.ontology.document import Ontology
-from gose.ontology.names import OBO_IN_OWL, iri_of, short_id
+from gose.ontology.names import ENTITY, OBO_IN_OWL, iri_of, short_id
 
 INTERACTS, HAS_FUNCTION = "urn:gose:role#interacts", "urn:gose:role#hasFunction"
 Edge = tuple[str, str]
@@ -27,13 +27,27 @@ _GAF_COLUMNS = 13
 
 def entity(name: str) -> str:
     """The individual for an id from a table."""
-    return nominal(f"urn:gose:entity#{quote(name, safe=':')}")
+    return nominal(ENTITY + quote(name, safe=":"))
 
 
 @dataclass
 class Facts:
     classes: dict[str, set[str]] = field(default_factory=dict)  # Individual → its direct annotations.
     edges: list[Edge] = field(default_factory=list)  # Each pair once. They have no direction.
+    # The HPO gives a gene the phenotypes of its diseases. This has them for each gene and disease.
+    through: dict[Edge, set[str]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.classes or self.edges)
+
+    def triples(self) -> Iterator[tuple[str, str, str]]:
+        yield from ((p, HAS_FUNCTION, c) for p in sorted(self.classes) for c in sorted(self.classes[p]))
+        yield from ((p, INTERACTS, q) for p, q in both_ways(self.edges))
+
+    def add(self, other: "Facts") -> None:
+        for name, classes in other.classes.items():
+            self.classes.setdefault(name, set()).update(classes)
+        self.through |= other.through
 
     @property
     def entities(self) -> list[str]:
@@ -41,11 +55,8 @@ class Facts:
 
     def added_to(self, ontology: Ontology) -> Ontology:
         """{p} ⊑ ∃hasFunction.C and {p} ⊑ ∃interacts.{q}, as in Kulmanov et al. 2019."""
-        if not (self.classes or self.edges):
-            return ontology
-        axioms = [SubClassOf(p, Some(HAS_FUNCTION, c)) for p, names in self.classes.items() for c in names]
-        axioms += [SubClassOf(p, Some(INTERACTS, q)) for edge in self.edges for p, q in (edge, edge[::-1])]
-        return ontology.with_axioms([*ontology.axioms, *axioms])
+        axioms = (SubClassOf(p, Some(role, other)) for p, role, other in self.triples())
+        return ontology.with_axioms([*ontology.axioms, *axioms]) if self else ontology
 
 
 def read_pairs(source: Source) -> list[Edge]:
@@ -67,18 +78,23 @@ def read_pairs(source: Source) -> list[Edge]:
     return pairs
 
 
+def both_ways(pairs: Iterable[Edge]) -> list[Edge]:
+    return [pair for a, b in pairs for pair in ((a, b), (b, a))]
+
+
 def undirected(pairs: Iterable[Edge]) -> list[Edge]:
     return sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
 
 
 def read_classes(
     source: Source, ontology: Ontology, *, all_evidence: bool = False
-) -> tuple[dict[str, set[str]], Counter[str]]:
+) -> tuple[Facts, Counter[str]]:
     """GAF, the HPO's annotation files, or an id and then a class. Also the rows dropped, by reason."""
     index = {_key(spelling(name)): name for name in ontology.classes for spelling in (short_id, iri_of)}
     for name in ontology.classes:
         index |= {_key(old): name for old in ontology.values(name, f"{OBO_IN_OWL}hasAlternativeId")}
     found: dict[str, set[str]] = defaultdict(set)
+    through: dict[Edge, set[str]] = defaultdict(set)
     dropped, headings = Counter[str](), list[str]()
     for _, cells in rows(source):
         row = dict(zip(headings, cells, strict=False))
@@ -99,12 +115,14 @@ def read_classes(
             dropped[reason or "with no class of the ontology"] += 1
         else:
             found[entity(subject)] |= classes
+            if row.get("gene_symbol") and row.get("disease_id"):
+                through[entity(subject), entity(row["disease_id"])] |= classes
     if not found:
         why = "".join(f" {number:,} rows were dropped {reason}." for reason, number in dropped.items())
         raise InputError(
             f"{source_name(source)} has no row with an id and then a class of the ontology.{why}"
         )
-    return dict(found), dropped
+    return Facts(dict(found), through=dict(through)), dropped
 
 
 def _key(text: str) -> str:

@@ -47,6 +47,10 @@ class Reasoner:
         """Each name B with concept ⊑ ∃role.B."""
         return set().union(*(target.subsumers for target in self._context(concept).successors.get(role, ())))
 
+    def roles(self, concept: Concept) -> list[str]:
+        """Each named role r with concept ⊑ ∃r.⊤."""
+        return [role for role in self._context(concept).successors if not ax.is_fresh(role)]
+
     def instances(self, concept: Concept) -> list[str]:
         return [a for a in self.ontology.individuals if self.entails(ax.SubClassOf(a, concept))]
 

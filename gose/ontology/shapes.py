@@ -46,6 +46,11 @@ class Shaped(NamedTuple):
         raise ValueError(self.shape)
 
 
+def given_classes(case: Shaped, slot: int) -> list[str]:
+    """Its classes, but for the one in the slot that is asked for."""
+    return [name for i, name in enumerate(case.names) if i != slot and SLOTS[case.shape][i] == "c"]
+
+
 def shaped(axiom: Axiom) -> Shaped | None:
     """None for what is not a normal form, or says something of Thing that no bounded region can."""
     match axiom:

@@ -12,14 +12,18 @@ from gose.errors import InputError
 from gose.formats.streams import write_text
 from gose.ontology.axioms import BOTTOM, Axiom, is_fresh, is_nominal, signature
 from gose.ontology.document import Ontology
-from gose.ontology.facts import INTERACTS, Facts
+from gose.ontology.facts import INTERACTS, Edge, Facts, both_ways
 from gose.ontology.functional import functional_syntax
 from gose.ontology.normalize import normalize
+from gose.ontology.projections import project
+from gose.ontology.projections.onto2graph import entailed_edges
 from gose.ontology.reasoner import Reasoner
 from gose.ontology.shapes import Shaped, shaped
 
 T = TypeVar("T")
-TASKS = ("subsumption", "deduction", "membership", "interactions")
+TASKS = ("subsumption", "deduction", "membership", "interactions", "associations")
+PAIR_TASKS = TASKS[3:]
+ASSOCIATED = "urn:gose:role#associatedWith"
 _RANKED = ("subclass", "intersection", "some_right", "some_left")
 
 
@@ -32,6 +36,16 @@ class Task:
     known: Callable[[Shaped], Collection[str]]  # The true answers to a case, which filtering removes.
     facts: Facts = field(default_factory=Facts)  # To train on, beside the ontology.
     dropped: int = 0  # Held-out axioms that cannot be ranked.
+    pairs: Sequence[Edge] = ()  # True ones that are not held out, for a classifier.
+
+
+def of_pairs(task: Task) -> Task:
+    """With only the cases that a classifier of pairs can rank."""
+    validation, test = (
+        [case for case in part if case.shape == "subclass" or is_nominal(case.names[0])]
+        for part in (task.validation, task.test)
+    )
+    return replace(task, validation=validation, test=test)
 
 
 def ranked_slot(case: Shaped) -> int:
@@ -54,9 +68,17 @@ def check_task(name: str, given: bool) -> None:
 
 
 def make_task(
-    name: str, ontology: Ontology, facts: Facts, seed: int, given: Sequence[Ontology | None]
+    name: str,
+    ontology: Ontology,
+    facts: Facts | None = None,
+    seed: int = 0,
+    given: Sequence[Ontology | None] = (None, None),
+    pairs: Sequence[Edge] = (),
 ) -> Task:
     check_task(name, any(given))
+    facts = facts or Facts()
+    if name == "associations":
+        return associations(ontology, facts, pairs, seed)
     if name == "interactions":
         return interactions(ontology, facts, seed)
     if name == "deduction":
@@ -94,17 +116,25 @@ def membership(ontology: Ontology, seed: int = 0, given: Sequence[Ontology | Non
 
 
 def deduction(ontology: Ontology, seed: int = 0) -> Task:
-    """Train on everything, and rank the subsumptions that are entailed but not stated. A tenth validate."""
+    """Train on everything, and rank the subsumptions that are entailed but not stated. A tenth validate.
+
+    A pair that any projection joins by an edge counts as stated.
+    """
     reasoner, named = Reasoner(ontology), set(ontology.classes)
+    graphs = (entailed_edges(reasoner), *(project(ontology, m).triples for m in ("dl2vec", "owl2vec-star")))
+    stated = reasoner.forms.subclass | {(head, tail) for graph in graphs for head, _, tail in graph}
     cases = [
         Shaped("subclass", (a, b))
         for a in ontology.classes
         if BOTTOM not in (above := reasoner.subsumers(a))
         for b in sorted(above & named)
-        if a != b and (a, b) not in reasoner.forms.subclass
+        if a != b and (a, b) not in stated and (b, a) not in stated
     ]
     validation, test = _parts(cases, seed, 0.1, 0.9)
-    return Task(ontology, validation, test, ontology.classes, lambda case: reasoner.subsumers(case.names[0]))
+    pairs = sorted(pair for pair in reasoner.forms.subclass if named.issuperset(pair))
+    return Task(
+        ontology, validation, test, ontology.classes, lambda c: reasoner.subsumers(c.names[0]), pairs=pairs
+    )
 
 
 def interactions(ontology: Ontology, facts: Facts, seed: int = 0) -> Task:
@@ -116,12 +146,36 @@ def interactions(ontology: Ontology, facts: Facts, seed: int = 0) -> Task:
     training = Facts({p: names for p, names in facts.classes.items() if p in proteins}, sorted(kept))
     seen = set(training.entities)
     validation, test = (
-        [Shaped("some_right", (p, INTERACTS, q)) for e in part if seen.issuperset(e) for p, q in (e, e[::-1])]
+        [Shaped("some_right", (p, INTERACTS, q)) for p, q in both_ways(part) if seen >= {p, q}]
         for part in held
     )
-    known = _answers(Shaped("some_right", (p, INTERACTS, q)) for e in facts.edges for p, q in (e, e[::-1]))
+    known = _answers(Shaped("some_right", (p, INTERACTS, q)) for p, q in both_ways(facts.edges))
     dropped = sum(map(len, held)) - (len(validation) + len(test)) // 2
-    return Task(ontology, validation, test, sorted(seen), known, training, dropped)
+    return Task(ontology, validation, test, sorted(seen), known, training, dropped, both_ways(training.edges))
+
+
+def associations(ontology: Ontology, facts: Facts, pairs: Sequence[Edge], seed: int = 0) -> Task:
+    """For the first of each pair, such as a disease, rank all the seconds. The split is 64 / 16 / 20.
+
+    No method sees a pair, except a classifier. A gene keeps only the phenotypes of its training diseases.
+    """
+    if not pairs or not facts:
+        raise InputError("This task needs --pairs, and --annotations or --interactions.")
+    *held, kept = _parts(sorted(set(pairs)), seed, 0.16, 0.2, 0.64)
+    derived = {gene for gene, _ in facts.through}
+    edges = set(facts.edges).difference(*map(both_ways, held))
+    training = Facts({p: names for p, names in facts.classes.items() if p not in derived}, sorted(edges))
+    for gene, disease in facts.through.keys() & both_ways(kept):
+        training.classes.setdefault(gene, set()).update(facts.through[gene, disease])
+    seen = set(training.entities)
+
+    def cases(part: Iterable[Edge]) -> list[Shaped]:
+        return [Shaped("some_right", (a, ASSOCIATED, b)) for a, b in part if a != b and seen >= {a, b}]
+
+    validation, test = map(cases, held)
+    dropped = sum(map(len, held)) - len(validation) - len(test)
+    candidates = sorted(seen.intersection(b for _, b in pairs))
+    return Task(ontology, validation, test, candidates, _answers(cases(pairs)), training, dropped, kept)
 
 
 def _held_out(
@@ -148,9 +202,9 @@ def _held_out(
     validation, test = ([c for c in part if seen.issuperset(c.names) and not _is_trivial(c)] for part in held)
     dropped = sum(map(len, held)) - len(validation) - len(test)
     candidates = [name for name in ontology.classes if name in seen]
-    return Task(
-        training, validation, test, candidates, _answers([*stated, *held[0], *held[1]]), dropped=dropped
-    )
+    known, kept = _answers([*stated, *held[0], *held[1]]), sorted(set(stated).difference(*held))
+    pairs = [(case.names[0], case.names[1]) for case in kept if case.shape == "subclass"]
+    return Task(training, validation, test, candidates, known, dropped=dropped, pairs=pairs)
 
 
 def _is_trivial(case: Shaped) -> bool:

@@ -17,6 +17,7 @@ from gose.ontology import axioms as ax
 from gose.ontology.axioms import is_fresh, is_nominal
 from gose.ontology.closure import Closure
 from gose.ontology.document import Ontology
+from gose.ontology.facts import Facts
 from gose.ontology.reasoner import Reasoner
 from gose.ontology.shapes import shaped
 
@@ -31,7 +32,8 @@ _WARM_UP = 0.5  # The inclusions come in late, so that memberships grow only whe
 
 
 class FalconTrainer:
-    def __init__(self, ontology: Ontology, settings: Settings, device: torch.device) -> None:
+    def __init__(self, ontology: Ontology, facts: Facts, settings: Settings, device: torch.device) -> None:
+        ontology = facts.added_to(ontology)
         self._ontology, self._settings, self._device = ontology, settings, device
         self.unused = [axiom for axiom in ontology.axioms if not is_usable(axiom)]
         usable = [axiom for axiom in ontology.axioms if is_usable(axiom)]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
@@ -30,15 +30,23 @@ class Check:
         return self.exact and not self.failing
 
 
-class Model(Protocol):
+class Ranker(Protocol):
     names: Names
+
+    def scores(self, cases: Sequence[Shaped], slot: int, candidates: Tensor) -> Tensor:
+        """How well each candidate fits in this slot of cases of one shape: (cases, candidates)."""
+
+
+class Model(Ranker, Protocol):
     tensors: dict[str, Tensor]  # All that is saved.
 
     def vectors(self) -> Tensor:
         """One row for each of `names.classes`."""
 
-    def scores(self, cases: Sequence[Shaped], slot: int, candidates: Tensor) -> Tensor:
-        """How well each candidate fits in this slot of cases of one shape: (cases, candidates)."""
+
+@runtime_checkable
+class Interpretation(Protocol):
+    """A model in which an axiom is true or false."""
 
     def truth(self, inclusion: SubClassOf) -> float:
         """From 0 to 1."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gose.errors import InputError
-from gose.models.embeddings.model import Model
-from gose.ontology.shapes import Shaped
+from gose.models.embeddings.model import Ranker
+from gose.ontology.shapes import Shaped, given_classes
 from gose.ontology.tasks import Task, ranked_slot, trivial_answers
 
 _SCORES_AT_ONCE = 2**22
@@ -52,11 +52,11 @@ def measures(shape: str, kind: str, found: NDArray[np.floating]) -> Measures:
 
 
 def evaluate(
-    models: Sequence[Model], task: Task, *, validation: bool = False, limit: int = 20_000
+    models: Sequence[Ranker], task: Task, *, validation: bool = False, limit: int = 20_000
 ) -> list[Measures]:
     """By the models' mean score. Of more than `limit` cases, a seeded sample is ranked."""
     cases = held_out(task, validation)
-    cases = random.Random(0).sample(cases, min(limit, len(cases)))
+    cases = sorted(random.Random(0).sample(cases, min(limit, len(cases))))
     by_shape = {
         shape: torch.cat([*_ranked(models, task, [case for case in cases if case.shape == shape])])
         .double()
@@ -82,12 +82,18 @@ def held_out(task: Task, validation: bool) -> list[Shaped]:
 
 
 @torch.no_grad()
-def _ranked(models: Sequence[Model], task: Task, cases: list[Shaped]) -> Iterator[Tensor]:
+def _ranked(models: Sequence[Ranker], task: Task, cases: list[Shaped]) -> Iterator[Tensor]:
     column = {name: i for i, name in enumerate(task.candidates)}
-    candidates = torch.tensor([models[0].names.index["c"][name] for name in task.candidates])
+    index = models[0].names.index["c"]
+    candidates = torch.tensor([index.get(name, -1) for name in task.candidates])
     slot, step = ranked_slot(cases[0]), max(_SCORES_AT_ONCE // len(column), 1)
     for block in (cases[start : start + step] for start in range(0, len(cases), step)):
-        scores = torch.stack([model.scores(block, slot, candidates) for model in models]).sum(dim=0)
+        # A projection can lose a name. As a candidate it then comes last, and as a question it ties all.
+        asked = [row for row, case in enumerate(block) if all(n in index for n in given_classes(case, slot))]
+        scores = torch.zeros(len(block), len(candidates))
+        for model in models if asked else ():
+            scores[asked] += model.scores([block[row] for row in asked], slot, candidates.clamp(min=0))
+        scores.masked_fill_(candidates < 0, -torch.inf)
         targets = torch.tensor([column[case.names[slot]] for case in block])
         removed, found = np.zeros(scores.shape, dtype=bool), []
         for answers in (trivial_answers, task.known):

@@ -17,6 +17,7 @@ from gose.models.embeddings.table import AxiomTable
 from gose.ontology.axioms import BOTTOM, is_nominal
 from gose.ontology.closure import Closure
 from gose.ontology.document import Ontology
+from gose.ontology.facts import Facts
 from gose.ontology.normalize import normalize
 from gose.ontology.reasoner import Reasoner
 from gose.ontology.shapes import SLOTS, without
@@ -32,7 +33,8 @@ _Loss = Callable[..., Tensor]
 
 
 class RegionTrainer:
-    def __init__(self, ontology: Ontology, settings: Settings, device: torch.device) -> None:
+    def __init__(self, ontology: Ontology, facts: Facts, settings: Settings, device: torch.device) -> None:
+        ontology = facts.added_to(ontology)
         self._settings, self._device = settings, device
         self._geometry = geometry = GEOMETRIES[settings.method](settings)
         reasoner = Reasoner(ontology) if settings.dele or settings.strict else None

@@ -5,7 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 import torch
 from torch import Tensor
 
+from gose.errors import InputError
 from gose.ontology.axioms import Axiom
+from gose.ontology.document import Ontology
+from gose.ontology.facts import entity
 from gose.ontology.shapes import SLOTS, Shaped, shaped
 
 
@@ -47,6 +50,13 @@ class Names:
         self.index = {
             slot: {name: i for i, name in enumerate(names)} for slot, names in (("c", classes), ("r", roles))
         }
+
+    def row(self, text: str, ontology: Ontology) -> int:
+        """Of an id from a table, or of a class or an individual by id, label or IRI."""
+        index = self.index["c"]
+        if (name := entity(text.strip())) not in index and (name := ontology.find(text)) not in index:
+            raise InputError(f"The method has learned nothing about {text!r}.")
+        return index[name]
 
     def rows(self, shape: str, forms: Sequence[tuple[str, ...]]) -> Tensor:
         columns = zip(SLOTS[shape], zip(*forms, strict=True), strict=False)

@@ -27,6 +27,27 @@ def test_classify(tmp_path):
     assert "already an input" in gose("ontology", "normalize", FAMILY, "-o", FAMILY, ok=False).stderr
 
 
+def test_classify_a_query():
+    done = gose("ontology", "classify", FAMILY, "--query", "hasChild some Thing and not Male", "--labels")
+    assert [label for _, label in table(done)] == ["Mother"]
+
+
+def test_project(tmp_path):
+    done = gose("ontology", "project", KITCHEN, "--method", "DL2Vec", "-o", tmp_path / "graph.nt")
+    assert "Axioms lost:" in done.stderr and (tmp_path / "graph.nt").read_text().startswith("<http://e/")
+    assert "no option" in gose("ontology", "project", FAMILY, "--saturate", ok=False).stderr
+
+
+def test_embed_entities_then_find_neighbours_and_rank_pairs(tmp_path):
+    (classes := tmp_path / "classes.csv").write_text("=a,Father\nb,Father\nc,Mother\nd,Mother\n")
+    (pairs := tmp_path / "pairs.tsv").write_text("=a\tc\nc\tnobody\n=a\tb\n")
+    gose("ontology", "embed", FAMILY, "--method", "smudge", "--annotations", classes, "-o", tmp_path)
+    nearest = table(gose("ontology", "neighbours", FAMILY, "b", "c", "--embedding", tmp_path, "--top", 1))
+    assert [row[:2] for row in nearest[1:]] == [["b", "'=a"], ["c", "d"]]
+    done = gose("ontology", "rank", FAMILY, pairs, "--method", "lin", "--annotations", classes)
+    assert table(done)[1:] == [["'=a", "b", "1.0000"], ["'=a", "c", "0.0000"], ["c", "nobody", ""]]
+
+
 def test_normalize(tmp_path):
     gose("ontology", "normalize", FAMILY, "-o", tmp_path / "normal.ofn")
     assert len(read_ontology(tmp_path / "normal.ofn").axioms) == 12
@@ -48,7 +69,7 @@ def test_evaluate_compares_methods_and_writes_the_splits(tmp_path):
     (file := tmp_path / "tree.ofn").write_text(
         "\n".join(f"SubClassOf(<urn:{i}> <urn:{i // 2}>)" for i in range(1, 64))
     )
-    methods = ("--method", "el-embeddings", "--method", "box2el", "--epochs", 100)
+    methods = ("--method", "el-embeddings", "--method", "transe:projection=rdf", "--epochs", 100)
     _, *rows = table(
         gose("ontology", "evaluate", file, "--task", "deduction", *methods, "--splits", tmp_path)
     )

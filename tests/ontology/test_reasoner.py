@@ -12,6 +12,7 @@ from gose.errors import TooLarge
 from gose.ontology import axioms as ax
 from gose.ontology.axioms import BOTTOM, TOP, And, Some, SubClassOf, SubRoleOf
 from gose.ontology.document import Ontology
+from gose.ontology.projections.lattice import Lattice
 from gose.ontology.reasoner import Reasoner
 
 NAMES, ROLES, PEOPLE = "ABC", "rs", ("{a}", "{b}")
@@ -105,6 +106,20 @@ def test_what_is_entailed_holds_in_every_small_model_of_any_owl(theory, sub, sup
     ]
     for axiom in (*filter(reasoner.entails, questions), *over_old_names):
         assert holds(axiom, world)[is_model].all(), axiom
+
+
+@settings(max_examples=20)
+@given(st.lists(axioms(owl), min_size=1, max_size=3))
+def test_each_edge_of_the_saturated_lattice_holds_in_every_small_model(theory):
+    is_model = np.all([holds(axiom, all_worlds()) for axiom in theory], axis=0)
+    world, lattice = (
+        {name: sets[is_model][::16] for name, sets in all_worlds().items()},
+        Lattice(Ontology(theory)),
+    )
+    lattice.saturate()
+    for sub, sup in lattice.arrows:
+        if not any(isinstance(p, ax.Opaque) or p in (*ROLES,) for side in (sub, sup) for p in ax.parts(side)):
+            assert holds(SubClassOf(sub, sup), world).all(), (sub, sup)
 
 
 def chase(theory, start, size=150):

@@ -4,6 +4,7 @@ from gose.errors import InputError
 from gose.ontology import tasks
 from gose.ontology.facts import INTERACTS, Facts, entity, read_classes, read_pairs, undirected
 from gose.ontology.normalize import normalize
+from gose.ontology.projections import PROJECTIONS, project
 from gose.ontology.readers import read_ontology
 from gose.ontology.shapes import Shaped
 from support import SMALL_GO, gaf_row, owl, stream
@@ -32,6 +33,32 @@ def test_no_held_out_axiom_stays_in_training_even_inside_a_definition():
 def test_deduction_asks_for_what_is_entailed_and_not_stated():
     task = tasks.deduction(owl("SubClassOf(:A :B) SubClassOf(:B :C) SubClassOf(:C :D)"))
     assert sorted(a[-1] + b[-1] for _, (a, b) in (*task.validation, *task.test)) == ["AC", "AD", "BD"]
+
+
+def test_no_pair_to_deduce_is_an_edge_of_any_projection():
+    ontology = owl(
+        CHAIN + "EquivalentClasses(:x ObjectIntersectionOf(:c1 ObjectSomeValuesFrom(:r :c3)))"
+        "EquivalentClasses(:y ObjectUnionOf(:c8 :c9)) SubClassOf(:c40 ObjectSomeValuesFrom(:s :c5))"
+    )
+    task = tasks.deduction(ontology)
+    asked = {frozenset(case.names) for case in (*task.validation, *task.test)}
+    assert len(asked) > 100
+    for method in PROJECTIONS:
+        assert asked.isdisjoint(frozenset(triple[::2]) for triple in project(ontology, method).triples)
+
+
+def test_a_gene_keeps_no_phenotype_of_a_disease_that_is_held_out():
+    ontology, pairs = owl("".join(f"SubClassOf(:p{i} :P)" for i in range(30))), []
+    genes, diseases = "gene_symbol\thpo_id\tdisease_id\n", ""
+    for i in range(30):
+        genes, diseases = f"{genes}g{i % 5}\tp{i}\td{i}\n", f"{diseases}d{i}\tp{i}\n"
+        pairs.append((entity(f"d{i}"), entity(f"g{i % 5}")))
+    facts = read_classes(stream(genes), ontology)[0]
+    facts.add(read_classes(stream(diseases), ontology)[0])
+    task = tasks.associations(ontology, facts, pairs)
+    known = task.facts.classes
+    assert len(task.test) == 6 and all(known[d].isdisjoint(known[g]) for _, (d, _, g) in task.test)
+    assert len(task.pairs) == 19 and all(known[d] <= known[g] for d, g in task.pairs)
 
 
 def test_given_parts_lose_what_cannot_be_ranked():
@@ -74,5 +101,7 @@ def test_a_row_with_one_id_is_refused():
     ],
 )
 def test_annotations_in_each_format(text):
-    classes, dropped = read_classes(stream(text), read_ontology(SMALL_GO))
-    assert classes == {entity("p"): {"http://purl.obolibrary.org/obo/GO_0003824"}} and dropped.total() == 1
+    facts, dropped = read_classes(stream(text), read_ontology(SMALL_GO))
+    assert (
+        facts.classes == {entity("p"): {"http://purl.obolibrary.org/obo/GO_0003824"}} and dropped.total() == 1
+    )

@@ -23,11 +23,15 @@ TREE = owl("".join(f"SubClassOf(:c{i} :c{(i - 1) // 3})" for i in range(1, 121))
 
 @pytest.mark.parametrize("method", DEFAULTS)
 def test_a_seed_repeats_and_a_saved_embedding_loads(family, method, tmp_path):
-    first, again, other = (embed(family, method, epochs=3, models=2, seed=s, device="cpu") for s in (1, 1, 2))
+    facts = Facts({entity("Ann B"): {family.find("Mother")}}, [(entity("Ann B"), entity("Bo"))])
+    first, again, other = (
+        embed(family, method, facts, epochs=3, models=2, seed=s, device="cpu") for s in (1, 1, 2)
+    )
     first.save(tmp_path)
     loaded = Embedding.load(tmp_path, family)
     assert [*loaded.word2vec(1)] == [*again.word2vec(1)] != [*other.word2vec(1)]
-    assert not np.array_equal(loaded.vector("mother"), loaded.vector("mother", model=1))
+    assert not np.array_equal(loaded.vector("Ann B"), loaded.vector("Ann B", model=1))
+    assert loaded.facts == facts
     with pytest.raises(InputError, match="another ontology"):
         Embedding.load(tmp_path, family.with_axioms(family.axioms[1:]))
     with pytest.raises(InputError, match="already holds"):
@@ -38,7 +42,7 @@ def test_a_seed_repeats_and_a_saved_embedding_loads(family, method, tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("method", LOGICAL)
+@pytest.mark.parametrize("method", [*LOGICAL, "transe", "cate"])
 def test_a_gpu_trains_what_the_cpu_does(family, method):
     vectors = [embed(family, method, epochs=3, device=device).vector("Mother") for device in ("cpu", "cuda")]
     np.testing.assert_allclose(*vectors, atol=0.05)
@@ -52,11 +56,26 @@ def test_each_method_deduces_the_ancestors_in_a_tree(method, dele):
     assert evaluate(trained.models, task)[1].auc > 0.75
 
 
-@pytest.mark.parametrize("method", LOGICAL)
+@pytest.mark.parametrize("method", ["cate", "order", "transe", "dl2vec", "owl2vec-star"])
+def test_a_graph_or_a_corpus_keeps_a_tree(method):
+    trained = embed(
+        TREE, method, epochs=300 if "projection" in DEFAULTS[method] or method == "cate" else 10, dimension=16
+    )
+    assert evaluate(trained.models, tasks.deduction(TREE))[1].auc > 0.75
+
+
+@pytest.mark.parametrize(
+    "method", [name for name in DEFAULTS if name not in ("cate", "order", "smudge-p-vec")]
+)
 def test_each_method_predicts_interactions_within_groups(method):
     pairs = [(entity(f"p{i}"), entity(f"p{j}")) for i in range(40) for j in range(i) if i % 4 == j % 4]
-    task = tasks.interactions(owl("SubClassOf(:A :B)"), Facts(edges=undirected(pairs)))
-    trained = embed(task.facts.added_to(task.training), method, epochs=200, dimension=16, learning_rate=0.02)
+    classes = {entity(f"p{i}"): {f"http://e/c{40 + 20 * i}"} for i in range(4)} if "smudge" in method else {}
+    task = tasks.interactions(
+        TREE if classes else owl("SubClassOf(:A :B)"), Facts(classes, undirected(pairs))
+    )
+    epochs = 20 if "window" in DEFAULTS[method] else 10 if method == "conve" else 200
+    rate = 0.02 if method in LOGICAL else None
+    trained = embed(task.training, method, task.facts, epochs=epochs, dimension=16, learning_rate=rate)
     assert evaluate(trained.models, task)[1].auc > 0.9
 
 
@@ -97,6 +116,9 @@ def test_ties_get_their_mean_rank_and_the_target_is_never_filtered():
     [
         ({"method": "transformer"}, "not a method"),
         ({"t_norm": "product"}, "el-embeddings has no setting t-norm"),
+        ({"method": "resnik"}, "makes no vectors"),
+        ({"method": "smudge"}, "Give --annotations"),
+        ({"method": "transe", "projection": "rdf", "saturate": True}, "rdf has no option saturate"),
         ({"dimension": 0}, "--dimension"),
         ({"learning_rate": 1e38, "epochs": 9}, "diverged"),
     ],
