@@ -3,6 +3,8 @@
 import hashlib
 import re
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, BinaryIO
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -13,6 +15,7 @@ from gose.app.access import KEY_SCHEMES, TheCaller, may_change
 from gose.app.problems import invalid, problems
 from gose.app.service import Service, TheService
 from gose.errors import InputError
+from gose.formats.context import KINDS, ContextFiles
 from gose.jobs.intake import Caller
 from gose.jobs.schemas import Job, JobOptions
 
@@ -25,12 +28,19 @@ class Submission(JobOptions):
     fasta: str = Field(
         examples=[">ubiquitin\nMQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKE"]
     )
+    interactions: str | None = Field(
+        default=None, description="An edge list, STRING's links or a BioGRID table."
+    )
+    domains: str | None = Field(default=None, description="For a model that reads them: InterProScan's TSV.")
+    functions: str | None = Field(
+        default=None, description="For a model that reads them: known MF annotations."
+    )
 
 
 _FORM_FIELD = re.compile(f"({'|'.join(Submission.model_fields)}|file|threshold)=".encode())
 _BINARY = {"type": "string", "format": "binary"}
 _UPLOAD: dict[str, Any] = JobOptions.model_json_schema() | {"required": ["file"], "title": "Upload"}
-_UPLOAD["properties"] = {"file": _BINARY, **_UPLOAD["properties"]}
+_UPLOAD["properties"] = {**dict.fromkeys(("file", *KINDS), _BINARY), **_UPLOAD["properties"]}
 _BODIES = {
     bodies.JSON: {"schema": Submission.model_json_schema()},
     bodies.MULTIPART: {"schema": _UPLOAD},
@@ -63,27 +73,42 @@ async def submit_job(
     await service.in_thread(service.intake.check_room, caller, idempotency_key)
     async with bodies.read_body(request, service) as body:
         file, in_body = await _split(body)
+        beside = {kind: in_body.pop(kind) for kind in KINDS if kind in in_body}
         options = _merged(in_url.model_dump(include=set(request.query_params)), in_body)
-        job_id = await queue_job(service, file, options, caller, idempotency_key)
+        job_id = await queue_job(service, file, options, caller, idempotency_key, beside)
     response = _described(await service.lookups.status(job_id), 202)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job_id}"
     return response
 
 
 async def queue_job(
-    service: Service, file: BinaryIO, options: JobOptions, caller: Caller, idempotency_key: str | None = None
+    service: Service,
+    file: BinaryIO,
+    options: JobOptions,
+    caller: Caller,
+    idempotency_key: str | None = None,
+    beside: Mapping[str, BinaryIO] | None = None,
 ) -> str:
-    if (options.terms or options.reference) and (
+    """`beside` has any interactions, domains and functions."""
+    others = {
+        kind: await service.in_thread(bodies.measure, each, f"The {kind} file", service.settings)
+        for kind, each in (beside or {}).items()
+    }
+    opened = {kind: each.open() for kind, each in others.items()}
+    files = ContextFiles(min_score=options.min_score, all_evidence=options.all_evidence, **opened)
+    if (options.terms or options.reference or others) and (
         model := await service.in_thread(service.fleet.current_model)
     ):
-        options.choices.check(model)
+        replace(options.choices, given=files.kinds).check(model)
     fasta = await service.in_thread(bodies.measure, file, bodies.FASTA_NAME, service.settings)
 
     def take() -> str:
         with fasta.records(service.settings, genetic_code=options.table) as records:
-            return service.intake.submit(records, options, caller, idempotency_key=idempotency_key)
+            return service.intake.submit(
+                records, options, caller, idempotency_key=idempotency_key, files=files
+            )
 
-    job_id = await service.in_thread(take, heavy=fasta.heavy)
+    job_id = await service.in_thread(take, heavy=any(each.heavy for each in (fasta, *others.values())))
     service.wake_workers()
     return job_id
 
@@ -96,10 +121,19 @@ async def _split(body: bodies.Body) -> tuple[BinaryIO, dict[str, Any]]:
         kind = bodies.JSON if start.startswith(b"{") else bodies.FORM if _FORM_FIELD.match(start) else ""
     if kind not in (bodies.JSON, bodies.FORM, bodies.MULTIPART):
         return body.file, {}
+    fields = await body.fields(kind, "fasta", "file", *KINDS)
     fields = {
-        name: value for name, value in (await body.fields(kind, "fasta", "file")).items() if value != ""
+        name: value
+        for name, value in fields.items()
+        if value != "" and (value is not None or name not in KINDS)
     }
-    files = [fields.pop(name) for name, value in list(fields.items()) if bodies.is_file(value)]
+    if wrong := [name for name in KINDS if name in fields and not bodies.is_file(fields[name])]:
+        raise InputError(f"Send {wrong[0]} as the text of its file, in one string.")
+    files = [
+        fields.pop(name)
+        for name, value in list(fields.items())
+        if bodies.is_file(value) and name not in KINDS
+    ]
     files = [file for file in files if file.read(1)] or files[:1]
     if len(files) > 1:
         raise InputError("The request has more than one FASTA input. Send one, and join files with `cat`.")

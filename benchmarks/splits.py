@@ -11,6 +11,7 @@ from gose.model_info import ModelInfo
 from gose.models.encoder.store import read_features
 from gose.models.evaluation import GroundTruth, label_matrix
 from gose.models.function.bundle import Bundle
+from gose.models.function.proteins import Proteins
 from gose.models.function.scorer import Scorer
 from gose.models.function.tuning import score_matrix_of
 from gose.models.metrics import Reliability, reliability
@@ -56,7 +57,7 @@ class Split:
     ) -> sparse.csr_array:
         records = self.records if taxon else self.anonymous
         predictions = Scorer(bundle.info, bundle.ensemble).predict(
-            records, self.features, homologs or [()] * len(records), Choices(**choices)
+            Proteins(records, self.features), homologs or [()] * len(records), Choices(**choices)
         )
         return score_matrix_of(predictions, len(self._model.ontology))
 

@@ -17,7 +17,7 @@ from benchmarks.splits import Split
 from gose.formats.annotations import read_annotations
 from gose.formats.streams import write_text
 from gose.models.function.bundle import load_bundle
-from gose.models.metrics import class_aucs
+from gose.models.metrics import placements
 from gose.ontology.go_reader import read_go
 
 
@@ -57,8 +57,8 @@ def measure(data: Path, held_out: list[str], model: Path, use: str) -> None:
             )
             both = np.column_stack([scores[:, [column]].toarray()[rows, 0], above])
             # Adding one keeps the order, and keeps a class whose scores are all zero in the mean.
-            found = class_aucs(labels[:, [column, column]].tocsr()[rows], sparse.csr_array(both + 1))
-            aucs += [found] if len(found) else []
+            found = placements(labels[:, [column, column]].tocsr()[rows], sparse.csr_array(both + 1))
+            aucs += [found.sum(axis=0) / np.diff(found.indptr)] if found.nnz else []
         placed, baseline = np.mean(aucs, axis=0)
         print(
             f"{len(aucs)} classes, {'with' if taxon else 'without'} the taxon: mean AUC {placed:.4f} "

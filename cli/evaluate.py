@@ -22,6 +22,9 @@ def evaluate(
         list[Path] | None, Option(help="Without --ia: more annotations to estimate weights from. Repeatable.")
     ] = None,
     all_evidence: shared.AllEvidence = False,
+    bootstrap: Annotated[
+        int, Option(min=0, help="Add 95% intervals from so many samples of the proteins.")
+    ] = 0,
     add_to_card: Annotated[
         Path | None,
         Option(metavar="DIR", help="Record the figures in the card of the bundle that predicted."),
@@ -65,7 +68,13 @@ def evaluate(
         known = [labels, *(label_matrix(list(other.terms), other.terms, go) for other in others)]
         weights = information_content(sparse.vstack(known, format="csr"), go.hierarchy)
 
-    results = {aspect: asdict(m) for aspect, m in GroundTruth(labels, go).measures(scores, weights).items()}
+    ground = GroundTruth(labels, go)
+    results = {aspect: asdict(m) for aspect, m in ground.measures(scores, weights).items()}
+    for aspect, samples in ground.resampled(scores, weights, bootstrap).items() if bootstrap else ():
+        for name, values in samples.items():
+            results[aspect] |= zip(
+                (f"{name}_low", f"{name}_high"), np.percentile(values, [2.5, 97.5]), strict=True
+            )
     print("aspect", *next(iter(results.values())), sep="\t")
     for aspect, measures in results.items():
         print(aspect, *(f"{v:.4f}" if isinstance(v, float) else v for v in measures.values()), sep="\t")

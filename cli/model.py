@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from gose.cli import options as shared
-from gose.cli.console import note
+from gose.cli.console import count, note
 from gose.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, help="Look into a model bundle, or update it.")
+app = typer.Typer(no_args_is_help=True, help="Look into a model bundle, update it, or import one.")
 
 
 def check(
@@ -71,7 +71,7 @@ def update(
     encoder: shared.EncoderFolder = None,
 ) -> None:
     """Move a bundle to a new GO release, or add your own classes, without training."""
-    from gose.models.encoder.encoder import Encoder
+    from gose.models.encoder.absent import encoder_for
     from gose.models.function.bundle import bundle_folder, check_unused, load_bundle
     from gose.models.function.update import update_bundle
     from gose.ontology.go_reader import read_go
@@ -81,7 +81,7 @@ def update(
     check_unused(output)
     bundle = load_bundle(bundle_folder(model))
     go = read_go(ontology) if ontology else bundle.info.ontology
-    network = Encoder.from_recipe(bundle.info.card.features, name=encoder, device="cpu")
+    network = encoder_for(bundle.info.card.features, name=encoder, device="cpu")
     changes = update_bundle(bundle, output, go, define or [], network)
     for what, names in (
         ("Added, to be scored by their axioms", changes.added),
@@ -93,3 +93,28 @@ def update(
     before, after = len(bundle.info.rows), len(changes.model.rows)
     note(f"Model {changes.model.id} keeps {after:,} of {before:,} trained classes.")
     note(f"Use it with: gose predict FASTA --model {output} --zero-shot")
+
+
+@app.command("import")
+def import_release(
+    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="The folder `data` of deepgo2.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="A folder for the bundle.")],
+    encoder: Annotated[
+        str, Option(metavar="NAME", help="The ESM2 of its models, by Hugging Face name or folder.")
+    ] = "facebook/esm2_t36_3B_UR50D",
+    device: shared.Device = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Make a bundle of deepgo2's published DeepGO-SE checkpoints."""
+    from gose.models.encoder.encoder import Encoder
+    from gose.models.function.bundle import check_unused
+    from gose.models.function.deepgo2 import Release
+
+    check_unused(output)
+    release = Release(folder, note)
+    shared.limit_threads(threads)
+    network = Encoder(encoder, layers=[-1], device=device, threads=threads, precision="exact")
+    model = release.save(output, network, "deepgo2")
+    members, classes = count(len(model.card.members), "member"), count(len(model.rows), "class")
+    note(f"Model {model.id} has {members} and {classes}.")
+    note(f"Use it with: gose predict FASTA --model {output}")

@@ -1,7 +1,10 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Argument, Option
 
@@ -128,6 +131,61 @@ Slim = Annotated[str, Option(help="For slim: the GO subset.", rich_help_panel=_O
 AllEvidence = Annotated[
     bool, Option("--all-evidence", help="Keep annotations that are not experimental, such as IEA.")
 ]
+
+
+Interactions = Annotated[
+    Path | None,
+    Option(
+        exists=True,
+        dir_okay=False,
+        help="An edge list, STRING's links or a BioGRID table.",
+        rich_help_panel=_INPUT,
+    ),
+]
+MinScore = Annotated[
+    float | None,
+    Option(help="The lowest score of an interaction. For STRING, 700 by default.", rich_help_panel=_INPUT),
+]
+Domains = Annotated[
+    Path | None,
+    Option(
+        exists=True, dir_okay=False, help="InterProScan's TSV or UniProt's flat file.", rich_help_panel=_INPUT
+    ),
+]
+Functions = Annotated[
+    Path | None,
+    Option(
+        exists=True,
+        dir_okay=False,
+        help=f"Known MF, for deepgogatmf-se: {ANNOTATIONS_HELP}",
+        rich_help_panel=_INPUT,
+    ),
+]
+
+
+def with_options(
+    options: Mapping[str, tuple[Any, str]], panel: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command an option for each name, with a type and a help. Those that are set come as `chosen`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**arguments: object) -> None:
+            given = {name: arguments.pop(name) for name in options}
+            command(**arguments, chosen={name: value for name, value in given.items() if value is not None})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "chosen"]
+        for name, (kind, text) in options.items():
+            flag = name.replace("_", "-")
+            flags = f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}"
+            option = Option(flags, help=text, rich_help_panel=panel, show_default=False)
+            annotation = cast(Any, Annotated)[kind | None, option]
+            own.append(inspect.Parameter(name, own[-1].KEYWORD_ONLY, default=None, annotation=annotation))
+        run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+        return run
+
+    return decorate
 
 
 def file(help: str) -> Any:

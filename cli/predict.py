@@ -4,6 +4,7 @@ import gc
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,11 @@ def predict(
     slim: shared.Slim = DEFAULT_SLIM,
     translate: shared.Translate = False,
     genetic_code: shared.GeneticCode = None,
+    interactions: shared.Interactions = None,
+    min_score: shared.MinScore = None,
+    domains: shared.Domains = None,
+    functions: shared.Functions = None,
+    all_evidence: shared.AllEvidence = False,
     cache: Annotated[
         Path | None,
         Option(help="Keep features in this file, so that later runs skip ESM2.", rich_help_panel="Output"),
@@ -49,6 +55,7 @@ def predict(
     from gose.cli.outputs import plan_run
     from gose.cli.resume import cache_for, resumable
     from gose.cli.summary import Coverage
+    from gose.formats.context import ContextFiles, Contexts
     from gose.formats.streams import is_stream, write_text
     from gose.formats.writers import Options
     from gose.formats.writers.tables import check_slim
@@ -59,7 +66,10 @@ def predict(
     started = time.monotonic()
     check_threshold(threshold)
     check_precision(precision)
-    outputs = plan_run(fasta, output, format_name, also or [], gff, genes, cache)
+    outputs = plan_run(
+        fasta, output, format_name, also or [], gff, genes, cache, interactions, domains, functions
+    )
+    files = ContextFiles(interactions, domains, functions, min_score, all_evidence)
     pack, taxa = shared.chosen_pack(reference, no_reference), TaxonData(taxon_data, note)
     with shared.read_fasta(fasta, translate, genetic_code) as records:
         features, gene_map = preflight.check_run(records, outputs, gff, genes, taxon)
@@ -84,6 +94,9 @@ def predict(
         )
         gc.freeze()
         gc.enable()
+        predictor.model.check_given(files.kinds)
+        contexts = Contexts(records, files, note)
+        run = partial(predictor.predict_records, networked=bool(interactions))
         preflight.report_pack(predictor.pack)
         asked = predictor.choices.terms
         if zero_shot or not all(predictor.model.trained[predictor.model.position(i)] for i in asked):
@@ -101,11 +114,12 @@ def predict(
         with resumable(store, keep=bool(cache)):
             with (
                 Progress(label, records.residues, bar=bar) as progress,
-                closing(predictor.predict_records(records, store, progress.advance)) as predictions,
+                closing(run(contexts.attach(records), store, progress.advance)) as predictions,
             ):
                 write_text(first.path, first.format.write(coverage.counting(predictions), options, gene_map))
             for other in others:  # These are scored again from the stored features, in little time.
-                with closing(predictor.predict_records(records, store)) as predictions:
+                with closing(run(contexts.attach(records), store)) as predictions:
                     write_text(other.path, other.format.write(predictions, options, gene_map))
         coverage.report(records, time.monotonic() - started)
-        note(f"ESM2 ran in {predictor.encoder}.")
+        if predictor.model.card.features:
+            note(f"ESM2 ran in {predictor.encoder}.")

@@ -48,6 +48,11 @@ def submit(
     slim: shared.Slim = DEFAULT_SLIM,
     translate: shared.Translate = False,
     genetic_code: shared.GeneticCode = None,
+    interactions: shared.Interactions = None,
+    min_score: shared.MinScore = None,
+    domains: shared.Domains = None,
+    functions: shared.Functions = None,
+    all_evidence: shared.AllEvidence = False,
 ) -> None:
     """Have a gose service predict, and write what `gose predict` would have written."""
     from gose.cli import preflight
@@ -69,12 +74,15 @@ def submit(
         zero_shot,
         terms,
         reference is not None,
+        *(interactions, min_score, domains, functions, all_evidence),
     )
     if job_id and any(fixed):
         raise InputError("The name, and the options that change scores, are fixed when a job is submitted.")
     if detach and (job_id or output or also):
         raise InputError("--detach only submits. Name the outputs when you fetch the job, with --job.")
-    outputs = plan_run(fasta or "-", output, format_name, also or [], gff, genes)
+    outputs = plan_run(
+        fasta or "-", output, format_name, also or [], gff, genes, interactions, domains, functions
+    )
     with Client(server, key=key, on_retry=lambda why: note(f"{why} Still trying.")) as client:
         if fasta:
             # A pipe can be read only once. For it, these faults show at the download, which can be repeated.
@@ -92,10 +100,17 @@ def submit(
                 terms=terms or (),
                 reference=reference,
                 genetic_code=code,
+                interactions=interactions,
+                min_score=min_score,
+                domains=domains,
+                functions=functions,
+                all_evidence=all_evidence,
             )
             note(f"Submitted {count(job.proteins.total, 'record')} as job {job.id}.")
         else:
             job = client.status(job_id or "")
+        for text in job.input_notes:
+            note(text)
         if detach:
             print(job.id)
             return

@@ -1,6 +1,6 @@
 """The model card: facts that travel with a bundle's weights, and are checked when it loads."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -30,9 +30,9 @@ class FeatureRecipe(_Record):
 class Geometry(_Record):
     """The shares of subsumptions that hold among a member's balls. None where there are none to test."""
 
-    asserted: float | None
-    swapped_for_any_class: float | None
-    swapped_for_a_superclass: float | None
+    asserted: float | None = None
+    swapped_for_any_class: float | None = None
+    swapped_for_a_superclass: float | None = None
 
 
 class Clade(_Record):
@@ -43,9 +43,9 @@ class Clade(_Record):
 
 
 class MemberFacts(_Record):
-    best_epoch: int
-    validation_fmax: float
-    geometry: Geometry
+    best_epoch: int | None = None
+    validation_fmax: float | None = None
+    geometry: Geometry = Geometry()
 
 
 class TrainingData(_Record):
@@ -57,11 +57,13 @@ class TrainingData(_Record):
 class Card(_Record):
     format_version: int = FORMAT_VERSION
     name: str
-    method: Literal["deepgo-se"] = "deepgo-se"
+    method: str = "deepgo-se"
+    reads: tuple[str, ...] = ("features",)  # Or "sequence", "domains" or "functions".
+    hops: int = 0  # How far the members look through an interaction network.
     gose_version: str
     go_release: str
     updated_from: str | None = None  # The model whose weights and figures these are.
-    features: FeatureRecipe
+    features: FeatureRecipe | None
     training_data: TrainingData
     settings: dict[str, Any]
     roles: tuple[str, ...]  # Row order of each member's role vectors.

@@ -81,17 +81,26 @@ class Client:
         terms: Sequence[str] = (),
         reference: bool | None = None,
         genetic_code: int | None = None,
+        interactions: Source | None = None,
+        min_score: float | None = None,
+        domains: Source | None = None,
+        functions: Source | None = None,
+        all_evidence: bool = False,
     ) -> Job:
         """Upload a FASTA file: a path, or an open binary file. A retry cannot make a second job."""
         options = _given(name=name, aggregate=aggregate, precision=precision, genetic_code=genetic_code)
         options |= _given(taxon=taxon, zero_shot=zero_shot, terms=terms or None, reference=reference)
-        headers = {"Idempotency-Key": str(uuid.uuid4()), "Content-Type": "application/gzip"}
-        with _gzipped(fasta) as file:
+        options |= _given(min_score=min_score, all_evidence=all_evidence)
+        sources = _given(file=fasta, interactions=interactions, domains=domains, functions=functions)
+        headers = {"Idempotency-Key": str(uuid.uuid4())}
+        with ExitStack() as stack:
+            files = {name: (name, stack.enter_context(_gzipped(source))) for name, source in sources.items()}
 
             def upload() -> Job:
-                file.seek(0)
+                for _, file in files.values():
+                    file.seek(0)
                 return self._parsed(
-                    Job, self._send("POST", _JOBS, params=options, headers=headers, content=file)
+                    Job, self._send("POST", _JOBS, params=options, headers=headers, files=files)
                 )
 
             return self._persist(upload)

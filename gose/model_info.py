@@ -2,7 +2,7 @@
 
 import gzip
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -60,11 +60,26 @@ class ModelInfo:
             raise InputError(f"{name[:80]!r} is {why}.")
         return position
 
+    def check_locates(self, wanted: str) -> None:
+        if not self.card.features:
+            raise InputError(f"Regions come from ESM2's features, which {self.card.method} does not read.")
+        self.trained_id(wanted)
+
     def trained_id(self, wanted: str) -> str:
         position = self.position(wanted)
         if not self.trained[position]:
             raise InputError(f"The model was not trained on {self.ontology.classes[position].id}.")
         return self.ontology.classes[position].id
+
+    def check_given(self, kinds: Collection[str]) -> None:
+        """Any model takes interactions. One that reads domains or known functions needs them."""
+        for kind in ("domains", "functions"):
+            if kind in kinds and kind not in self.card.reads:
+                raise InputError(f"The model {self.id} ({self.card.method}) does not read {kind}.")
+            if kind in self.card.reads and kind not in kinds:
+                raise InputError(
+                    f"The model {self.id} ({self.card.method}) predicts from {kind}. Give them too."
+                )
 
     def live_ids(self, wanted: Iterable[str]) -> tuple[str, ...]:
         """Each text can hold several ids, with commas, semicolons or spaces between them."""

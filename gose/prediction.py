@@ -50,15 +50,19 @@ class Choices:
     reference: bool | None = None  # None for the pack if there is one.
     locate: bool = False  # In place of scores, find the regions behind the one class in `terms`.
     precision: str = "fast"
+    given: tuple[str, ...] = ()  # Which of interactions, domains and functions came with the proteins.
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "terms", tuple(self.terms))  # JSON gives a list.
+        for name in ("terms", "given"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))  # JSON gives a list.
 
     def check(self, model: ModelInfo) -> None:
         """Raises `InputError` unless the model can do as they say."""
         model.live_ids(self.terms)
         if self.locate:
-            model.trained_id(*self.terms)
+            model.check_locates(*self.terms)
+        else:
+            model.check_given(self.given)
         if self.reference and not model.reference:
             raise InputError("A reference pack was asked for, but none is loaded.")
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gose.formats.fasta import accession
-from gose.models.metrics import THRESHOLDS, Curve, Floats, class_aucs, curve
+from gose.models.metrics import THRESHOLDS, Curve, Floats, Tally, curve, mean_auc, placements
 from gose.ontology.go import ASPECTS, Aspect, GeneOntology
 
 _DENSE_ROWS = 256
@@ -73,7 +73,7 @@ class GroundTruth:
         for aspect, plain in self.curves(scores).items():
             truth, scored = self._part(self._labels, aspect), self._part(scores, aspect)
             weighted = curve(truth, scored, weights[self._cells[aspect][1]])
-            best, aucs = plain.f.argmax(), class_aucs(truth, scored)
+            best, placed = plain.f.argmax(), placements(truth, scored)
             results[aspect] = Measures(
                 proteins=truth.shape[0],
                 coverage=float(plain.coverage[best]),
@@ -84,9 +84,27 @@ class GroundTruth:
                 weighted_fmax=float(weighted.f.max()),
                 smin=weighted.smin,
                 aupr=plain.aupr,
-                auc=float(aucs.mean()) if len(aucs) else float("nan"),
-                auc_classes=len(aucs),
+                auc=mean_auc(placed),
+                auc_classes=placed.shape[1],
             )
+        return results
+
+    def resampled(
+        self, scores: sparse.csr_array, weights: Floats, rounds: int
+    ) -> dict[Aspect, dict[str, Floats]]:
+        """Fmax, Smin, AUPR and AUC of bootstrap samples of the proteins. Any scores get the same samples."""
+        results = {}
+        for aspect, (rows, columns) in self._cells.items():
+            truth, scored = self._part(self._labels, aspect), self._part(scores, aspect)
+            plain, weighted = Tally(truth, scored), Tally(truth, scored, weights[columns])
+            placed, samples = placements(truth, scored), []
+            shares = np.full(len(rows), 1 / len(rows))
+            for counts in np.random.default_rng(0).multinomial(len(rows), shares, rounds).astype(float):
+                drawn = plain.curve(counts)
+                samples.append(
+                    (drawn.f.max(), weighted.curve(counts).smin, drawn.aupr, mean_auc(placed, counts))
+                )
+            results[aspect] = dict(zip(("fmax", "smin", "aupr", "auc"), np.array(samples).T, strict=True))
         return results
 
 

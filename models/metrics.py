@@ -45,38 +45,53 @@ class Curve:
         return float(recall[0] * precision[0] + np.trapezoid(precision, recall))
 
 
+class Tally:
+    """Each protein's counts at each threshold. With weights, a class counts as much as its weight."""
+
+    def __init__(
+        self, truth: sparse.csr_array, scores: sparse.csr_array, weights: Floats | None = None
+    ) -> None:
+        weights = np.ones(truth.shape[1]) if weights is None else weights
+        predicted, correct = _weight_above(scores, weights), _weight_above(scores.multiply(truth), weights)
+        annotated = (truth @ weights)[:, None]
+        shares = (_ratio(correct, predicted), _ratio(correct, annotated), predicted > 0)
+        self._parts = np.stack([*shares, annotated - correct, predicted - correct])
+
+    def curve(self, counts: Floats | None = None) -> Curve:
+        """`counts` says how often each protein was drawn."""
+        sums = self._parts.sum(axis=1) if counts is None else counts @ self._parts
+        return Curve(_ratio(sums[0], sums[2]), *sums[1:] / self._parts.shape[1])
+
+
 def curve(truth: sparse.csr_array, scores: sparse.csr_array, weights: Floats | None = None) -> Curve:
-    """Precision and recall at each threshold. With weights, a class counts as much as its weight."""
-    proteins, classes = truth.shape
-    weights = np.ones(classes) if weights is None else weights
-    predicted = _weight_above(scores, weights)
-    correct = _weight_above(scores.multiply(truth), weights)
-    annotated = (truth @ weights)[:, None]
-    covered = (predicted > 0).sum(axis=0)
-    return Curve(
-        precision=_ratio(_ratio(correct, predicted).sum(axis=0), covered),
-        recall=_ratio(correct, annotated).mean(axis=0),
-        coverage=covered / proteins,
-        remaining_uncertainty=(annotated - correct).mean(axis=0),
-        misinformation=(predicted - correct).mean(axis=0),
-    )
+    return Tally(truth, scores, weights).curve()
 
 
-def class_aucs(truth: sparse.csr_array, scores: sparse.csr_array) -> Floats:
-    """ROC AUC of each class that has a score, a positive protein and a negative one. Ties count half."""
-    truth, scores = truth.tocsc(), scores.tocsc()
-    proteins = truth.shape[0]
-    positives = np.diff(truth.indptr)
-    aucs = []
-    for c in np.flatnonzero((positives > 0) & (positives < proteins) & (np.diff(scores.indptr) > 0)):
+def placements(truth: sparse.csr_array, scores: sparse.csr_array) -> sparse.csc_array:
+    """For each true class of a protein, the share of that class's negatives that it beats. Ties count half.
+
+    Its columns are the classes that have a score, a positive protein and a negative one.
+    """
+    positives, proteins = truth.sum(axis=0), truth.shape[0]
+    usable = np.flatnonzero((positives > 0) & (positives < proteins) & (scores.count_nonzero(axis=0) > 0))
+    placed, scores = truth.tocsc()[:, usable].astype(float), scores.tocsc()[:, usable]
+    for c in range(len(usable)):
         column = np.zeros(proteins)
-        stored = slice(scores.indptr[c], scores.indptr[c + 1])
+        stored, own = slice(*scores.indptr[c : c + 2]), slice(*placed.indptr[c : c + 2])
         column[scores.indices[stored]] = scores.data[stored]
-        members = truth.indices[truth.indptr[c] : truth.indptr[c + 1]]
+        members = placed.indices[own]
         others = np.sort(np.delete(column, members))
         beaten = others.searchsorted(column[members], "left") + others.searchsorted(column[members], "right")
-        aucs.append(beaten.mean() / 2 / len(others))
-    return np.array(aucs)
+        placed.data[own] = beaten / 2 / len(others)
+    return placed
+
+
+def mean_auc(placed: sparse.csc_array, counts: Floats | None = None) -> float:
+    """The mean over classes of ROC AUC. A draw changes only the positives, since the negatives are many."""
+    drawn = np.ones(placed.nnz) if counts is None else counts[placed.indices]
+    classes = np.repeat(np.arange(placed.shape[1]), np.diff(placed.indptr))
+    positives, sums = (np.bincount(classes, weights) for weights in (drawn, drawn * placed.data))
+    return float(np.mean(sums[positives > 0] / positives[positives > 0])) if positives.any() else float("nan")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from benchmarks.cheap import CheapScorer
 from gose.app.service import Service
+from gose.formats.context import ContextFiles
 from gose.formats.fasta import FastaFile
 from gose.jobs import tables
 from gose.jobs.database import Database
@@ -41,9 +42,11 @@ class Rig(Service):
         super().__init__(Database(settings), settings, TaxonData())
         self.url, self.queue = url, Queue(self.database, settings.lease_seconds)
 
-    def submit(self, text, caller=ANN, key=None, **options):
+    def submit(self, text, caller=ANN, key=None, interactions=None, **options):
         with FastaFile.from_text(text) as records:
-            return self.intake.submit(records, JobOptions(**options), caller, idempotency_key=key)
+            return self.intake.submit(
+                records, JobOptions(**options), caller, idempotency_key=key, files=ContextFiles(interactions)
+            )
 
     def claim(self, residues=10**6, worker="w", model="small"):
         stored = scorer(model).loaded.model

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks.cheap import made_up
+from gose.cli.main import app
 from gose.formats.fasta import FastaFile, Record
 from gose.ontology.readers import ontology_from_text
 from gose.taxa.taxon import bare_taxon, stated_taxon
@@ -43,6 +45,11 @@ def gose(*arguments, ok=True, **options):
     assert (done.returncode == 0) == ok, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def in_process(*arguments, **options):
+    """Run a command without paying to start Python and torch. Its errors are raised."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 def kill_when(condition, *arguments):

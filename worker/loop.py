@@ -25,6 +25,7 @@ from gose.worker.scoring import Fault, Loaded, Scored, Task
 
 _TICK = 0.1  # Seconds between looks at whether to stop.
 _SECONDS_BETWEEN_LOADS = 15
+_SECONDS_A_PARTNER = 0.1  # Each may have to be scored too.
 
 log = structlog.get_logger()
 
@@ -141,27 +142,35 @@ class Worker:
             self._persist(partial(self._queue.finish, lease, {}))
             return
         try:
-            if lease.choices.terms or lease.choices.reference:
-                lease.choices.check(self._fleet.model(self.state.model))
+            lease.choices.check(model := self._fleet.model(self.state.model))
         except InputError as error:
             self._persist(partial(self._queue.refuse, lease, str(error)))
             return
         residues, started = sum(len(query.sequence) for query in lease.unknown), time.monotonic()
-        task = Task(lease.unknown, lease.choices, self._pace.residues, lease.carried)
-        limit = self._settings.chunk_timeout + self._pace.patience(residues)
+        second_pass = lease.networked and not lease.first_pass
+        network = self._queue.network(lease, max(model.card.hops, 1)) if second_pass else None
+        task = Task(
+            lease.unknown, lease.choices, self._pace.residues, lease.carried, lease.first_pass, network
+        )
+        limit = (
+            self._settings.chunk_timeout
+            + self._pace.patience(residues)
+            + _SECONDS_A_PARTNER * len(network or ())
+        )
         answer = self._await(process.run(task), limit, lease)
         seconds = time.monotonic() - started
         event = log.bind(
             job=lease.job, chunk=lease.chunk, proteins=len(lease.unknown), seconds=round(seconds, 2)
         )
         if isinstance(answer, Scored):
-            self._pace.record(answer.residues, seconds)
+            if not second_pass:  # It embeds nothing, so it says nothing of the speed.
+                self._pace.record(answer.residues, seconds)
             if answer.carried:
                 self._persist(partial(self._queue.release, lease, answer.carried))
             else:
                 self._persist(partial(self._queue.finish, lease, answer.scores))
             self.state.speed, self._news = self._pace.speed, True
-            self.state.proteins += len(answer.scores)
+            self.state.proteins += 0 if lease.first_pass else len(answer.scores)
             self.state.residues += answer.residues
             event.info("chunk scored", residues=answer.residues)
         elif isinstance(answer, Fault):

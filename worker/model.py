@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from gose.formats.fasta import Record
+from gose.jobs.contexts import Query
 from gose.jobs.fleet import StoredModel
 from gose.jobs.packing import pack
-from gose.jobs.queue import Query
 from gose.models.devices import usable_cores
+from gose.models.encoder.absent import AnyEncoder, encoder_for
 from gose.models.encoder.encoder import Encoder, mean_over_residues, residue_windows
 from gose.models.function.predictor import Predictor
 from gose.prediction import Prediction
@@ -41,9 +41,7 @@ class ModelScorer:
         self._predictor.check()  # A device that gives wrong scores must take no work.
         fast = self._encoder = self._predictor.encoder
         recipe = self._predictor.model.card.features
-        exact = partial(
-            Encoder.from_recipe, recipe, name=encoder, device=device, threads=threads, precision="exact"
-        )
+        exact = partial(encoder_for, recipe, name=encoder, device=device, threads=threads, precision="exact")
         self._fast, self._exact = fast, cache(exact)  # Few jobs ask for the second.
         self._threads = ExitStack()
         self._use(fast)
@@ -51,7 +49,7 @@ class ModelScorer:
         least = max(fast.threads * WINDOW, fast.batch_residues, pack_size // _PACK_RESIDUES_PER_RESIDUE)
         self.loaded = Loaded(StoredModel.of(self._predictor.model), str(fast.device), least)
 
-    def _use(self, encoder: Encoder) -> None:
+    def _use(self, encoder: AnyEncoder) -> None:
         self._threads.close()  # Drops any windows that are still queued.
         self._encoder = encoder
         self._threads.enter_context(encoder.keeping_threads())
@@ -61,9 +59,11 @@ class ModelScorer:
             encoder = self._exact() if task.choices.precision == "exact" else self._fast
             if encoder is not self._encoder:
                 self._use(encoder)
-            if task.choices.locate:
-                return self._located(task)
-            return self._in_parts(task) if len(task.queries) == 1 else self._whole(task)
+            if task.network is not None:
+                return self._in_network(task, task.network)
+            if isinstance(encoder, Encoder) and len(task.queries) == 1:
+                return (self._located if task.choices.locate else self._in_parts)(task, encoder)
+            return self._whole(task)
         except Exception as error:
             self._use(self._encoder)
             if not isinstance(error, torch.OutOfMemoryError):
@@ -80,15 +80,15 @@ class ModelScorer:
         features = list(self._encoder.embed(sequences))
         return Scored(sum(map(len, sequences)), self._scores(queries, iter(features), task))
 
-    def _in_parts(self, task: Task) -> Scored:
+    def _in_parts(self, task: Task, encoder: Encoder) -> Scored:
         """As many windows of one protein as the task has room for. Other jobs get a turn before the rest."""
         sequence = task.queries[0].sequence
         # A chunk can also hold known sequences and be cut again, so what it carries may be another protein's.
         tag, carried = hashlib.sha256(sequence.encode()).digest(), task.carried or b""
         own = carried.removeprefix(tag) if carried.startswith(tag) else b""
-        earlier = np.frombuffer(own, dtype="<f4").reshape(-1, self._encoder.recipe.width)
+        earlier = np.frombuffer(own, dtype="<f4").reshape(-1, encoder.recipe.width)
         windows, these = residue_windows(len(sequence)), self._next_windows(len(earlier), task)
-        sums = np.concatenate([earlier, self._encoder.window_sums(sequence, these)])
+        sums = np.concatenate([earlier, encoder.window_sums(sequence, these)])
         residues = sum(end - start for start, end in windows[these])
         if len(sums) < len(windows):
             return Scored(residues, carried=tag + sums.astype("<f4").tobytes())
@@ -96,20 +96,29 @@ class ModelScorer:
             residues, self._scores(task.queries, iter([mean_over_residues(sums, len(sequence))]), task)
         )
 
-    def _located(self, task: Task) -> Scored:
+    def _located(self, task: Task, encoder: Encoder) -> Scored:
         """Likewise in parts. It carries the number of windows done, and the sums so far."""
         (query,), carried = task.queries, task.carried or b""
         windows = residue_windows(len(query.sequence))
         these = self._next_windows(int.from_bytes(carried[:4]), task)
-        sums = self._encoder.stretch_sums(query.sequence, these)
+        sums = encoder.stretch_sums(query.sequence, these)
         if carried:
             sums += np.frombuffer(carried[4:], dtype="<f4").reshape(sums.shape)
         residues = sum(end - start for start, end in windows[these])
         if these.stop < len(windows):
             return Scored(residues, carried=these.stop.to_bytes(4) + sums.astype("<f4").tobytes())
-        record = Record("", sequence=query.sequence, taxon=query.taxon)
+        record = query.record
         track = self._predictor.locate(record, task.choices.terms[0], sums)
         return Scored(residues, {query: pack(Prediction(record, self._predictor.model, track=track))})
+
+    def _in_network(self, task: Task, network: dict[Query, bytes]) -> Scored:
+        queries, own = list(dict.fromkeys([*task.queries, *network])), len(task.queries)
+        records, features = (
+            [q.record for q in queries],
+            [np.frombuffer(network[q], dtype="<f4") for q in queries],
+        )
+        predictions = self._predictor.predict_network(records[:own], features, task.choices, records[own:])
+        return Scored(0, dict(zip(task.queries, map(pack, predictions), strict=True)))
 
     def _next_windows(self, done: int, task: Task) -> slice:
         threads = self._encoder.threads
@@ -118,6 +127,9 @@ class ModelScorer:
     def _scores(
         self, queries: list[Query], features: Iterator[NDArray[np.float32]], task: Task
     ) -> dict[Query, bytes]:
-        records = (Record("", sequence=sequence, taxon=taxon) for sequence, taxon in queries)
-        predictions = self._predictor.predict_features(records, features, task.choices)
+        if task.first_pass:
+            return {
+                query: vector.astype("<f4").tobytes() for query, vector in zip(queries, features, strict=True)
+            }
+        predictions = self._predictor.predict_features((q.record for q in queries), features, task.choices)
         return dict(zip(queries, map(pack, predictions), strict=True))

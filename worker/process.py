@@ -14,7 +14,7 @@ import structlog
 
 from gose.errors import GoseError
 from gose.formats.fasta import printable
-from gose.jobs.queue import Query
+from gose.jobs.contexts import Query
 from gose.logs import start_logging, without_sequences
 from gose.prediction import Choices
 from gose.worker.scoring import Fault, Loaded, Scored, Scorer, Task

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from gose.jobs.contexts import Query
 from gose.jobs.fleet import StoredModel
-from gose.jobs.queue import Query
 from gose.prediction import Choices
 
 
@@ -14,6 +14,8 @@ class Task:
     choices: Choices
     residues: int  # About as much work as the task may take.
     carried: bytes | None = None
+    first_pass: bool = False  # Answer with each query's features, in place of its scores.
+    network: dict[Query, bytes] | None = None  # In a second pass: those of the queries and their partners.
 
 
 @dataclass(frozen=True, repr=False)

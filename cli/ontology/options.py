@@ -1,15 +1,14 @@
 """Options and notes that the ontology commands share."""
 
-import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import wraps
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from gose.cli.console import count, note
+from gose.cli.options import with_options
 from gose.errors import InputError
 from gose.models.embeddings.settings import DEFAULTS
 
@@ -34,7 +33,9 @@ Annotations = Annotated[
     list[Path] | None,
     Option(help="GAF, an HPO file, or rows of an id and a class. Repeatable.", rich_help_panel=_FACTS),
 ]
-Interactions = Annotated[Path | None, Option(help="Rows of two ids.", rich_help_panel=_FACTS)]
+Interactions = Annotated[
+    Path | None, Option(help="Rows of two ids, STRING's links or a BioGRID table.", rich_help_panel=_FACTS)
+]
 
 _SETTINGS: dict[str, tuple[Any, str]] = {
     "models": (int, "How many to train. They differ only in their seeds."),
@@ -61,28 +62,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "seed": (int, "Default: 0."),
 }
 
-
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each setting. It gets those that were set, as `chosen`."""
-
-    @wraps(command)
-    def run(**arguments: object) -> None:
-        given = {name: arguments.pop(name) for name in _SETTINGS}
-        command(**arguments, chosen={name: value for name, value in given.items() if value is not None})
-
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "chosen"]
-    for name, (kind, text) in _SETTINGS.items():
-        option = Option(
-            f"--{name.replace('_', '-')}", help=text, rich_help_panel=_TRAINING, show_default=False
-        )
-        own.append(
-            inspect.Parameter(
-                name, own[-1].KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
-            )
-        )
-    run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
-    return run
+with_settings = with_options(_SETTINGS, _TRAINING)
 
 
 def read(file: str, skip_missing_imports: bool = False, *, with_texts: bool = False) -> "Ontology":
@@ -99,7 +79,10 @@ def read_facts(
 ) -> "Facts":
     from gose.ontology.facts import Facts, read_classes, read_pairs, undirected
 
-    facts = Facts(edges=undirected(read_pairs(interactions)) if interactions else [])
+    dropped = Counter[str]()
+    facts = Facts(edges=undirected(read_pairs(interactions, dropped)) if interactions else [])
+    for reason, number in dropped.items():
+        note(f"Dropped {count(number, 'row')} of {interactions} {reason}.")
     for file in annotations or []:
         found, dropped = read_classes(file, ontology, all_evidence=all_evidence)
         facts.add(found)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Self, TextIO
+from typing import NamedTuple, Self, TextIO
 
 from gose.errors import InputError, TooLarge
 from gose.formats.preamble import Line, refuse_other_formats, split_preamble
@@ -35,6 +35,17 @@ _NO_RESIDUES = re.compile(r"[;#].*|ORIGIN|//")
 _UNIPROT = re.compile(r"(?:sp|tr)\|([\w-]+)\|\S*")
 
 
+class Context(NamedTuple):
+    """What else the user knows of a protein."""
+
+    partners: tuple[str, ...] = ()  # The ids of other records.
+    domains: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+
+
+NO_CONTEXT = Context()
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     id: str  # Unique in its file, and free of white space.
@@ -45,6 +56,7 @@ class Record:
     original_id: str | None = None  # If `id` had to be changed to make it unique.
     verbatim: tuple[str, str] | None = None  # If asked for: the header, and the other lines joined.
     taxon: Taxon | None = None  # Set by `TaxonData.assign`.
+    context: Context = NO_CONTEXT  # Set by `Contexts.attach`.
 
 
 def accession(protein_id: str) -> str:

@@ -1,8 +1,8 @@
-"""UniProt's flat file: each entry's sequence, organism and GO annotations."""
+"""UniProt's flat file: each entry's sequence, organism, GO annotations and domains."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -24,39 +24,46 @@ class Entry:
     taxon: str = ""  # As in a FASTA header: OX=9606.
     created: date | None = None  # When it came into UniProt.
     terms: set[str] = field(default_factory=set)
+    domains: set[str] = field(default_factory=set)  # InterPro's.
     length: int | None = None
     sequence: str = ""
 
 
 def read_entries(source: Source, dropped: Counter[str], *, all_evidence: bool = False) -> Iterator[Entry]:
     """`dropped` counts the GO annotations that are left out, by reason."""
-    name, entry, entries = source_name(source), None, 0
     with open_text(source) as text:
-        for number, line in enumerate(text, start=1):
-            code, *rest = line.lstrip("\ufeff").upper().split(maxsplit=1) or [""]
-            data = "".join(rest).strip()
-            if entry and code == "//":
-                if not entry.accession or len(entry.sequence) != entry.length:
-                    raise InputError(
-                        f"{name}: the entry at line {entry.line} lacks its accession or some residues."
-                    )
-                yield entry
-                entry, entries = None, entries + 1
-            elif code == "ID" and (not entry or ";" in data):
-                if entry:
-                    raise InputError(
-                        f"{name}, line {number}: the entry at line {entry.line} does not end with //."
-                    )
-                entry = Entry(number)
-            elif entry and entry.length is not None:
-                entry.sequence += "".join(line.upper().split())
-            elif entry:
-                try:
-                    _read_line(entry, code, data, dropped, all_evidence)
-                except ValueError:
-                    raise InputError(f"{name}, line {number} is not a valid {code} line.") from None
-            elif code in ("AC", "DR", "SQ"):
-                raise InputError(f"{name}, line {number} is in an entry that has no ID line.")
+        yield from entries_in(text, source_name(source), dropped, all_evidence)
+
+
+def entries_in(
+    text: Iterable[str], name: str, dropped: Counter[str], all_evidence: bool = False
+) -> Iterator[Entry]:
+    entry, entries = None, 0
+    for number, line in enumerate(text, start=1):
+        code, *rest = line.lstrip("\ufeff").upper().split(maxsplit=1) or [""]
+        data = "".join(rest).strip()
+        if entry and code == "//":
+            if not entry.accession or len(entry.sequence) != entry.length:
+                raise InputError(
+                    f"{name}: the entry at line {entry.line} lacks its accession or some residues."
+                )
+            yield entry
+            entry, entries = None, entries + 1
+        elif code == "ID" and (not entry or ";" in data):
+            if entry:
+                raise InputError(
+                    f"{name}, line {number}: the entry at line {entry.line} does not end with //."
+                )
+            entry = Entry(number)
+        elif entry and entry.length is not None:
+            entry.sequence += "".join(line.upper().split())
+        elif entry:
+            try:
+                _read_line(entry, code, data, dropped, all_evidence)
+            except ValueError:
+                raise InputError(f"{name}, line {number} is not a valid {code} line.") from None
+        elif code in ("AC", "DR", "SQ"):
+            raise InputError(f"{name}, line {number} is in an entry that has no ID line.")
     if entry:
         raise InputError(f"{name} is cut off in the entry at line {entry.line}. Fetch it again.")
     if not entries:
@@ -72,6 +79,8 @@ def _read_line(entry: Entry, code: str, data: str, dropped: Counter[str], all_ev
             dropped[reason] += 1
         else:
             entry.terms.add(term)
+    elif code == "DR" and data.startswith("INTERPRO;"):
+        entry.domains.add(data.split(";")[1].strip())
     elif code == "AC" and not entry.accession:
         entry.accession = printable(data.replace(";", " ").split(" ")[0], "_")
     elif code == "OX" and (taxon := _TAXON.search(data)):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from gose.errors import InputError
 from gose.formats.streams import Source, open_text, source_name
 
+COMMENT_MARKS = ("#", "!", "```")
 _GO_ID = re.compile(r"GO[:_](\d{7})", re.IGNORECASE)
 _FIRST_SEPARATOR = re.compile(r"([;,])|\S(?=\s+[^\s;,])")
 
@@ -29,21 +30,28 @@ def split_ids(texts: Iterable[str]) -> list[str]:
     return re.findall(r"[^\s,;]+", " ".join(texts))
 
 
-def rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+def rows(source: Source, *, comments: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells, without empty rows, comments, or empty columns on the left."""
-    margin = None
     with open_text(source) as text:
-        for number, line in enumerate(text, start=1):
-            try:
-                cells = [cell.strip().strip("\0") for cell in _split(line.lstrip("\ufeff"))]
-            except csv.Error as error:
-                raise InputError(f"{source_name(source)}, line {number}: {error}.") from None
-            first = next((column for column, cell in enumerate(cells) if cell), None)
-            if first is None or cells[first].startswith(("#", "!", "```")):
-                continue
-            if margin is None and any(cells[first + 1 :]):
-                margin = first
-            yield number, cells[min(first, margin or 0) :]
+        yield from rows_in(text, source_name(source), comments=comments)
+
+
+def rows_in(lines: Iterable[str], name: str, *, comments: bool = False) -> Iterator[tuple[int, list[str]]]:
+    margin = None
+    for number, line in enumerate(lines, start=1):
+        try:
+            cells = [cell.strip().strip("\0") for cell in _split(line.lstrip("\ufeff"))]
+        except csv.Error as error:
+            raise InputError(f"{name}, line {number}: {error}.") from None
+        first = next((column for column, cell in enumerate(cells) if cell), None)
+        if first is None:
+            continue
+        if cells[first].startswith(COMMENT_MARKS):
+            yield from [(number, cells[first:])] * comments
+            continue
+        if margin is None and any(cells[first + 1 :]):
+            margin = first
+        yield number, cells[min(first, margin or 0) :]
 
 
 def _split(line: str) -> list[str]:

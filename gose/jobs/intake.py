@@ -9,8 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from gose.formats.context import NO_FILES, ContextFiles, Contexts
 from gose.formats.fasta import FastaFile, Record, printable
 from gose.jobs.chunks import add_chunks
+from gose.jobs.contexts import store_contexts
 from gose.jobs.database import NOW, Database, Row, load_rows
 from gose.jobs.errors import KeyReused, QueueFull
 from gose.jobs.schemas import JobOptions
@@ -70,10 +72,15 @@ class Intake:
         idempotency_key: str | None = None,
         deepgoweb: dict[str, Any] | None = None,
         parent: Parent | None = None,
+        files: ContextFiles = NO_FILES,
     ) -> str:
         """The new job's id. A key that comes again with the same job gives the first one's."""
         key = _scoped(caller, idempotency_key)
-        fingerprint = _fingerprint(records, options) if key else None
+        notes: list[str] = []
+        contexts = Contexts(records, files, notes.append)
+        fingerprint = (
+            _fingerprint(records, options, contexts.attach(records) if files.kinds else ()) if key else None
+        )
         # Looked up before the transaction, since the first lookup can be a download.
         named = None if options.taxon is None else self._taxa.find(options.taxon)
         named = parent.taxon if parent else named
@@ -96,11 +103,13 @@ class Intake:
                 idempotency_key=key,
                 fingerprint=fingerprint,
                 parent=parent.job if parent else None,
-                choices=asdict(replace(options.choices, locate=bool(parent))),
+                choices=asdict(replace(options.choices, locate=bool(parent), given=files.kinds)),
                 taxon={"id": named.id, "name": named.name} if named else None,
                 genetic_code=options.table,
                 deepgoweb=deepgoweb,
                 ignored_lines=title or None,
+                input_notes=notes or None,
+                embedded=0 if files.interactions else None,
                 status="queued",
                 total=len(records),
                 skipped=records.skipped,
@@ -111,6 +120,8 @@ class Intake:
             )
             number = db.execute(job.returning(jobs.c.number)).scalar_one()
             _store(db, number, (self._taxa.assign(record, named) for record in records))
+            if files.kinds:
+                store_contexts(db, number, contexts.attach(records), records.ids)
             if caller.api_key:
                 _count_use(db, caller.api_key, records)
         return job_id
@@ -146,8 +157,11 @@ def _earlier(db: sa.Connection, key: bytes | None) -> Row | None:
     return db.execute(query).first() if key else None
 
 
-def _fingerprint(records: FastaFile, options: JobOptions) -> bytes:
-    content = (records.digest.digest(), records.header_digest.digest())
+def _fingerprint(records: FastaFile, options: JobOptions, with_contexts: Iterable[Record]) -> bytes:
+    contexts = hashlib.sha256()
+    for record in with_contexts:
+        contexts.update(repr(record.context).encode())
+    content = (records.digest.digest(), records.header_digest.digest(), contexts.digest())
     return hashlib.sha256(
         repr((*content, options.name, options.choices, options.taxon, options.table)).encode()
     ).digest()

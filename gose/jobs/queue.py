@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -18,16 +18,16 @@ from gose.jobs.chunks import (
     count_failure,
     end_if_complete,
     end_job,
-    in_range,
     lengths,
+    to_do,
     update_job,
 )
+from gose.jobs.contexts import Query, read_network, read_queries
 from gose.jobs.database import NOW, Database
 from gose.jobs.errors import LeaseLost
 from gose.jobs.fleet import alive
 from gose.jobs.packing import forbidden_count, reported
-from gose.jobs.tables import chunks, jobs, proteins, results, unfinished, workers
-from gose.jobs.taxa import read_taxa
+from gose.jobs.tables import chunks, features, jobs, proteins, results, unfinished, workers
 from gose.prediction import Choices
 from gose.taxa.taxon import Taxon
 
@@ -35,13 +35,6 @@ _CANDIDATES = 8
 _TRIES_WHILE_LOCKED = 5
 _waiting = chunks.c.leased_until.is_(None)
 _STOPPED = "its worker stopped answering, and may have been killed or have run out of memory"
-
-
-class Query(NamedTuple):
-    """All of a record that its scores depend on."""
-
-    sequence: str
-    taxon: Taxon | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,15 +48,23 @@ class Lease:
     carried: bytes | None
     queries: Mapping[int, Query]  # By position.
     known: Mapping[Query, bytes]  # The scores of those that can be reused.
+    first_pass: bool = False  # Whether features are wanted, and not yet scores.
+
+    @property
+    def networked(self) -> bool:
+        return "interactions" in self.choices.given
 
     @cached_property
     def unknown(self) -> list[Query]:
         return [query for query in dict.fromkeys(self.queries.values()) if query not in self.known]
 
+    @property
+    def residues(self) -> int:
+        return sum(len(query.sequence) for query in self.queries.values())
+
     def reuse_key(self, query: Query) -> bytes:
-        return hashlib.sha256(f"{self.scope}\n{_digest(query.taxon)}\n{query.sequence}".encode()).digest()[
-            :16
-        ]
+        text = f"{self.scope}\n{_digest(query.taxon)}\n{query.sequence}\n{query.context}"
+        return hashlib.sha256(text.encode()).digest()[:16]
 
     @property
     def still_ours(self) -> sa.ColumnElement[bool]:
@@ -121,12 +122,7 @@ class Queue:
         positions, running_total = list(members), list(accumulate(members.values()))
         count = max(bisect_right(running_total, residues), 1)
         stop = positions[count - 1] + 1
-        query = sa.select(*proteins.c["position", "sequence", "taxon"]).where(
-            in_range(job, chunk.start, stop)
-        )
-        rows = db.execute(query.order_by(proteins.c.position)).all()
-        taxa = read_taxa(db, job, [row.taxon for row in rows])
-        queries = {position: Query(sequence, taxa.get(taxon)) for position, sequence, taxon in rows}
+        queries = read_queries(db, job, to_do(job, chunk.start, stop))
         attempt, until = chunk.attempt + 1, NOW + self._lease_seconds
         this = chunks.update().where(chunks.c.number == chunk.number)
         db.execute(this.values(stop=stop, attempt=attempt, worker=worker, leased_until=until))
@@ -143,13 +139,34 @@ class Queue:
             add_chunks(db, job, rest, failures=chunk.failures)
         choices = Choices(**row.choices)
         scope = f"{row.owner} {model} {choices}"
-        return Lease(chunk.number, attempt, worker, job, choices, scope, chunk.carried, queries, {})
+        return Lease(
+            chunk.number,
+            attempt,
+            worker,
+            job,
+            choices,
+            scope,
+            chunk.carried,
+            queries,
+            {},
+            row.embedded is not None,
+        )
 
     def _with_known(self, lease: Lease) -> Lease:
+        if lease.networked:  # Its scores depend on other proteins.
+            return lease
         keyed = {lease.reuse_key(query): query for query in lease.queries.values()}
         query = sa.select(results.c.reuse_key, results.c.scores).where(results.c.reuse_key.in_(keyed))
         with self._database.read() as db:
             return replace(lease, known={keyed[key]: scores for key, scores in db.execute(query)})
+
+    def network(self, lease: Lease, hops: int) -> dict[Query, bytes]:
+        """For a second pass: the features of the lease's proteins, and of those around them."""
+        with self._database.read() as db:
+            found = read_network(db, lease.job, lease.queries, hops)
+        if not found.keys() >= set(lease.queries.values()):
+            raise LeaseLost  # The job has ended, or begun again.
+        return found
 
     def renew(self, lease: Lease) -> None:
         self._change(lease, leased_until=NOW + self._lease_seconds)
@@ -165,7 +182,9 @@ class Queue:
 
     def finish(self, lease: Lease, scores: Mapping[Query, bytes]) -> None:
         """Store the scores of `lease.unknown`, and end the chunk, in one transaction."""
-        keys = {query: lease.reuse_key(query) for query in lease.unknown}
+        if lease.first_pass:
+            return self._finish_first_pass(lease, scores)
+        keys = {} if lease.networked else {query: lease.reuse_key(query) for query in lease.unknown}
         every = {**lease.known, **scores}
         rows = [
             {
@@ -186,9 +205,22 @@ class Queue:
                 lease.job,
                 done=jobs.c.done + len(rows),
                 reused=jobs.c.reused + len(rows) - len(lease.unknown),
-                residues_done=jobs.c.residues_done + sum(len(q.sequence) for q in lease.queries.values()),
+                residues_done=jobs.c.residues_done + (0 if lease.networked else lease.residues),
                 forbidden=jobs.c.forbidden + sum(forbidden_count(every[q]) for q in lease.queries.values()),
             )
+            end_if_complete(db, job)
+
+    def _finish_first_pass(self, lease: Lease, vectors: Mapping[Query, bytes]) -> None:
+        rows = [{"job": lease.job, "position": p, "vector": vectors[q]} for p, q in lease.queries.items()]
+        counts = {
+            "embedded": jobs.c.embedded + len(rows),
+            "residues_done": jobs.c.residues_done + lease.residues,
+        }
+        with self._database.write() as db:
+            if not db.execute(chunks.delete().where(lease.still_ours)).rowcount:
+                raise LeaseLost
+            job = update_job(db, lease.job, **counts)
+            db.execute(features.insert(), rows)
             end_if_complete(db, job)
 
     def fail(self, lease: Lease, reason: str) -> None:
@@ -241,6 +273,9 @@ def _restart(db: sa.Connection, job: int, stranded: sa.ColumnElement[bool]) -> N
     row = update_job(db, job, stranded, status="queued", model=None, restarts=jobs.c.restarts + 1, **afresh)
     db.execute(its_chunks)  # Those that were cut off while the first statement waited for a lock.
     db.execute(results.delete().where(results.c.job == job))
+    if "interactions" in row.choices.get("given", ()):
+        db.execute(features.delete().where(features.c.job == job))
+        update_job(db, job, embedded=0)
     failed = proteins.update().where(proteins.c.job == job, proteins.c.failure.is_not(None))
     db.execute(failed.values(failure=None))
     add_chunks(db, job, list(lengths(db, job, 0, row.total)))

@@ -54,6 +54,14 @@ class JobOptions(BaseModel):
     )
     translate: bool = Field(default=False, description="The records are coding sequences.")
     genetic_code: int | None = Field(default=None, ge=1, le=99, description="Translate with this NCBI table.")
+    min_score: float | None = Field(
+        default=None,
+        allow_inf_nan=False,
+        description="The lowest score of an interaction. For STRING, 700 by default.",
+    )
+    all_evidence: bool = Field(
+        default=False, description="Of known functions in a GAF, keep IEA and the like."
+    )
 
     @property
     def choices(self) -> Choices:
@@ -103,6 +111,8 @@ class Job(BaseModel):
         "`proteins?noted=true` has them all."
     )
     ignored_lines: list[str] = Field(description="The first lines of any title above the records.")
+    given: list[str] = Field(description="Which of `interactions`, `domains` and `functions` came with it.")
+    input_notes: list[str] = Field(description="How their ids matched the proteins, and what was left out.")
     aggregate: Aggregate
     precision: Precision
     taxon: Organism | None = Field(description="The one that was named for all its proteins.")

@@ -181,6 +181,8 @@ def _status(job: JobRow, notes: list[Note]) -> Job:
         workers=job.workers,
         warnings=notes,
         ignored_lines=job.ignored_lines or [],
+        given=job.choices.get("given", []),
+        input_notes=job.input_notes or [],
         aggregate=job.choices["aggregate"],
         precision=job.choices.get("precision", "fast"),
         taxon=job.taxon,

@@ -18,7 +18,7 @@ from sqlalchemy import (
     or_,
 )
 
-REVISION = 1
+REVISION = 2
 
 # SQLite alters a table by copying it, which needs every constraint to have a name.
 metadata = MetaData(
@@ -105,6 +105,8 @@ jobs = Table(
     Column("finished_at", Double, index=True),
     Column("retention_days", Double),
     Column("expires_at", Double, index=True),
+    Column("input_notes", _Json),  # How its interactions, domains and functions matched its proteins.
+    Column("embedded", BigInteger),  # Set only during the first pass of a job with a network.
     sqlite_autoincrement=True,
 )
 unfinished = jobs.c.finished_at.is_(None)
@@ -129,6 +131,23 @@ noted = or_(
     proteins.c.warnings.is_not(None), proteins.c.skipped.is_not(None), proteins.c.failure.is_not(None)
 )
 Index("ix_proteins_noted", proteins.c.job, proteins.c.position, postgresql_where=noted, sqlite_where=noted)
+
+contexts = Table(
+    "contexts",
+    metadata,
+    _job(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("context", _Json, nullable=False),
+)
+
+# Kept from a job's first pass until it ends.
+features = Table(
+    "features",
+    metadata,
+    _job(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
 
 taxa = Table(
     "taxa",

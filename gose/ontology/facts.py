@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from gose.errors import InputError
 from gose.formats.annotations import reason_to_drop
+from gose.formats.edges import read_edges
 from gose.formats.streams import Source, source_name
 from gose.formats.tables import rows
 from gose.ontology.axioms import Some, SubClassOf, nominal
@@ -17,10 +18,6 @@ from gose.ontology.names import ENTITY, OBO_IN_OWL, iri_of, short_id
 INTERACTS, HAS_FUNCTION = "urn:gose:role#interacts", "urn:gose:role#hasFunction"
 Edge = tuple[str, str]
 
-_HEADING = re.compile(
-    r"(?i)#?(protein|gene|node|interactor|source|target|from|to|drug|disease|entity|id|partner|head|tail)"
-    r"[ _-]?(id)?[ _-]?[12ab]?"
-)
 _CLASS_ID = re.compile(r"[A-Za-z]+[:_]\d+|\w+://\S+")
 _GAF_COLUMNS = 13
 
@@ -59,23 +56,11 @@ class Facts:
         return ontology.with_axioms([*ontology.axioms, *axioms]) if self else ontology
 
 
-def read_pairs(source: Source) -> list[Edge]:
-    """The first two columns of each row, as individuals. A title and a header are passed over."""
-    pairs: list[Edge] = []
-    name, found = source_name(source), list(rows(source))
-    width = Counter(len(list(filter(None, cells))) for _, cells in found).most_common(1)
-    header = next(
-        (i for i, (_, c) in enumerate(found[:5]) if len(c) > 1 and all(map(_HEADING.fullmatch, c[:2]))), -1
-    )
-    for number, cells in found[header + 1 :]:
-        if not pairs and len(list(filter(None, cells))) != width[0][0] and len(found) > 2:
-            continue
-        if len(cells) < 2 or not all(cells[:2]):
-            raise InputError(f"{name}, line {number}: a row needs two ids, and has {' '.join(cells)[:60]!r}.")
-        pairs.append((entity(cells[0]), entity(cells[1])))
-    if not pairs:
-        raise InputError(f"{name} has no pair. Give two ids on each line.")
-    return pairs
+def read_pairs(source: Source, dropped: Counter[str] | None = None) -> list[Edge]:
+    """As individuals, each under the first name that its row has for it."""
+    return [
+        (entity(a[0]), entity(b[0])) for a, b in read_edges(source, Counter() if dropped is None else dropped)
+    ]
 
 
 def both_ways(pairs: Iterable[Edge]) -> list[Edge]:

@@ -121,11 +121,13 @@ def build_pack(
     return card
 
 
-def best_hits(sequences: Sequence[str], database: Path, threads: int | None) -> list[list[diamond.Hit]]:
+def best_hits(
+    sequences: Sequence[str], database: Path, threads: int | None, most: int = _HITS
+) -> list[list[diamond.Hit]]:
     """For each sequence, best first. They do not depend on the other sequences."""
     hits: list[list[diamond.Hit]] = [[] for _ in sequences]
     if sequences:
-        for query, hit in diamond.search(sequences, database, (*_SEARCH, "-k", str(_HITS)), threads):
+        for query, hit in diamond.search(sequences, database, (*_SEARCH, "-k", str(most)), threads):
             hits[query].append(hit)
     return [sorted(found, key=lambda hit: (-hit.bits, hit.target)) for found in hits]
 

@@ -43,7 +43,7 @@ def residue_windows(length: int) -> list[tuple[int, int]]:
 class Encoder:
     """ESM2 of any size. A protein's features are the means over its residues of `layers`, joined.
 
-    The default layers are the last, and the one three quarters of the way up.
+    The default layers are the last, and the one three quarters of the way up. -1 is the last.
     """
 
     def __init__(
@@ -63,6 +63,7 @@ class Encoder:
             name, revision or (DEFAULT_ENCODER_REVISION if name == DEFAULT_ENCODER else None)
         )
         layers = tuple(layers or (checkpoint.layers * 3 // 4, checkpoint.layers))
+        layers = tuple(checkpoint.layers if layer == -1 else layer for layer in layers)
         if not all(1 <= layer <= checkpoint.layers for layer in layers):
             raise ModelError(f"The encoder {name} has layers 1 to {checkpoint.layers}, not {list(layers)}.")
         fingerprint = checkpoint.fingerprint()

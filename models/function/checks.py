@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from gose.formats.fasta import Record
 from gose.model_info import ModelInfo
-from gose.models.encoder.encoder import Encoder
+from gose.models.encoder.absent import AnyEncoder
 from gose.models.function.ensemble import Ensemble
+from gose.models.function.proteins import Batch
 
 _LENGTHS = (40, 250, 1100)  # The last needs two windows.
 _SCORES_PER_CHECK = 20
@@ -21,7 +23,7 @@ class Check(BaseModel):
     scores: dict[str, float]
 
 
-def make_checks(ensemble: Ensemble, model: ModelInfo, encoder: Encoder) -> list[Check]:
+def make_checks(ensemble: Ensemble, model: ModelInfo, encoder: AnyEncoder) -> list[Check]:
     """Random sequences, each with the scores nearest to 0.5, which an error would move the most."""
     random = np.random.default_rng(0)
     sequences = ["M" + "".join(random.choice(list("ACDEFGHIKLMNPQRSTVWY"), n - 1)) for n in _LENGTHS]
@@ -34,7 +36,7 @@ def make_checks(ensemble: Ensemble, model: ModelInfo, encoder: Encoder) -> list[
 
 
 def largest_difference(
-    checks: Sequence[Check], ensemble: Ensemble, model: ModelInfo, encoder: Encoder
+    checks: Sequence[Check], ensemble: Ensemble, model: ModelInfo, encoder: AnyEncoder
 ) -> float:
     means = _means([check.sequence for check in checks], ensemble, encoder)
     differences = [
@@ -45,5 +47,7 @@ def largest_difference(
     return float(np.abs(differences).max())
 
 
-def _means(sequences: Sequence[str], ensemble: Ensemble, encoder: Encoder) -> NDArray[np.float64]:
-    return ensemble.means(np.stack(list(encoder.embed(sequences))), [None] * len(sequences))
+def _means(sequences: Sequence[str], ensemble: Ensemble, encoder: AnyEncoder) -> NDArray[np.float64]:
+    return ensemble.means(
+        Batch([Record("", sequence=s) for s in sequences], np.stack([*encoder.embed(sequences)]))
+    )

@@ -1,20 +1,18 @@
 """Proteins with features and labels, and the classes that have enough of them to be learned."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from torch import Tensor
 
 from gose.errors import InputError
 from gose.formats.fasta import Record
 from gose.models.evaluation import GroundTruth
-from gose.models.function.clades import Clades
-from gose.models.function.whitening import Whitening
+from gose.models.function.proteins import Proteins
 from gose.models.metrics import THRESHOLDS
-from gose.ontology.go import ASPECTS, GeneOntology
+from gose.ontology.go import ASPECTS, Aspect, GeneOntology
 from gose.taxa.taxon import Taxon
 
 
@@ -40,9 +38,17 @@ class LabelledProteins:
 class Validation:
     """A validation set. Its classes that are too rare to be learned still count against recall."""
 
-    def __init__(self, inputs: Tensor, truth: GroundTruth, columns: NDArray[np.int64], size: int):
-        self.inputs, self.truth = inputs, truth
-        self._columns, self._size = columns, size
+    def __init__(self, own: LabelledProteins, others: Sequence[LabelledProteins], data: "Dataset") -> None:
+        self.name, self.labels, self.truth = own.name, own.labels, GroundTruth(own.labels, data.whole)
+        self.records, self._columns, self._size = own.records, data.columns, len(data.whole)
+        # The others follow, as partners only.
+        every = [own, *others]
+        self.proteins = Proteins(
+            [r for p in every for r in p.records], np.concatenate([p.features for p in every])
+        )
+
+    def blocks(self, size: int) -> list[NDArray[np.int64]]:
+        return np.split(np.arange(len(self.records)), range(size, len(self.records), size))
 
     def widen(self, scores: NDArray[np.floating]) -> sparse.csr_array:
         """Scores of the trained classes, as columns of the whole ontology."""
@@ -52,19 +58,24 @@ class Validation:
 
 
 class Dataset:
-    """All that a member trains on. `ontology` holds the trained classes, grouped by aspect."""
+    """All that a member trains on. `ontology` holds the trained classes, grouped by aspect.
+
+    In training, a protein's partners are training proteins alone. No label passes along an edge.
+    """
 
     def __init__(
         self,
         training: LabelledProteins,
-        validation: list[LabelledProteins],
+        validation: Sequence[LabelledProteins],
         whole: GeneOntology,
         *,
         min_proteins: int,
-        whitening: float,
+        aspects: Collection[Aspect] = ASPECTS,
+        decoys: NDArray[np.float32] | None = None,
     ) -> None:
-        counts = training.labels.sum(axis=0)
-        columns = np.flatnonzero((counts >= min_proteins) & ~whole.is_root)
+        counts, self.whole, self.taxa = training.labels.sum(axis=0), whole, training.taxa
+        self.is_common: NDArray[np.bool_] = (counts >= min_proteins) & ~whole.is_root
+        columns = np.flatnonzero(self.is_common & np.isin(whole.aspects, [*map(ASPECTS.index, aspects)]))
         if not len(columns):
             raise InputError(
                 f"No GO class has {min_proteins} of the {len(training):,} training proteins. "
@@ -77,25 +88,18 @@ class Dataset:
         self.labels = [
             training.labels[:, columns[self.ontology.aspects == code]] for code in range(len(ASPECTS))
         ]
-        self.whitening = Whitening.fit(torch.from_numpy(training.features), whitening)
-        self.inputs: Tensor = self.whitening(torch.from_numpy(training.features))
-        self.clades = Clades.common_in(training.taxa)
-        self.clade_rows = self.clades.rows(training.taxa)
-        # Row `constraint_rows[p]` of `forbidden` marks the classes that protein p's organism cannot have.
-        sets: dict[frozenset[str], int] = {}
-        self.constraint_rows = np.array(
-            [sets.setdefault(t.forbidden if t else frozenset(), len(sets)) for t in training.taxa]
-        )
-        self.forbidden = torch.from_numpy(np.stack([whole.below(go_ids)[columns] for go_ids in sets])).float()
+        studied = np.array([np.count_nonzero(np.diff(block.indptr)) for block in self.labels])
+        self.frequencies = self.counts / studied[self.ontology.aspects]
+        self.training = Proteins(training.records, training.features)
+        self.decoys = np.empty(0, np.float32) if decoys is None else decoys
+        linked = [
+            p.chosen(np.flatnonzero([bool(r.context.partners) for r in p.records]))
+            for p in (training, *validation)
+        ]
         self.validation = [
-            Validation(
-                self.clades.join(self.whitening(torch.from_numpy(v.features)), self.clades.rows(v.taxa)),
-                GroundTruth(v.labels, whole),
-                columns,
-                len(whole),
-            )
-            for v in validation
+            Validation(own, [*linked[:i], *linked[i + 1 :]], self)
+            for i, own in enumerate(validation, start=1)
         ]
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.training.records)

@@ -1,28 +1,22 @@
 """Approximate semantic entailment: a function is predicted as far as it is true in every model of GO."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gose.errors import InputError
 from gose.model_info import ModelInfo
 from gose.models.devices import CPU
-from gose.models.function.clades import Clades
-from gose.models.function.member import Member
-from gose.models.function.plausibility import Plausibility
-from gose.models.function.stored import unpack
-from gose.models.function.whitening import Whitening
+from gose.models.function.method import Shape, Stored, find_method
+from gose.models.function.proteins import Batch
+from gose.models.function.settings import Settings
+from gose.models.function.stored import restored
 from gose.models.metrics import Floats
-from gose.taxa.taxon import Taxon
 
 AGGREGATES = ("min", "mean", "max")  # `min` is truth in all models, `max` is truth in some.
-
-_Module = TypeVar("_Module", bound=nn.Module)
 
 
 def check_aggregate(aggregate: str) -> None:
@@ -42,46 +36,29 @@ class Ensemble:
     def __init__(self, packed: Mapping[str, Tensor], model: ModelInfo, device: torch.device = CPU) -> None:
         self.device = CPU if device.type == "mps" else device  # Apple's GPUs have no float64.
         self._packed = {name: tensor.to(self.device) for name, tensor in packed.items()}
-        self.size = sum(name.endswith(".centres") for name in packed)
-        width, inputs = packed["members.0.first.weight"].shape
-        roles, dimension = packed["members.0.roles"].shape
-        self._new_member = partial(
-            Member, features=inputs, width=width, dimension=dimension, classes=len(model.rows), roles=roles
+        card, method = model.card, find_method(model.card.method)
+        self.size, self.hops = len(card.members), method.hops
+        self.reader = method.reader(
+            Stored(self._packed, model.ontology, model.rows, card.clades, self.device)
         )
-        self.whitening = self._load(partial(Whitening, model.card.features.width), "whitening.")
-        self.plausibility = self._load(partial(Plausibility, model.card.features.width), "plausibility.")
-        self._clades = Clades(model.card.clades)
+        settings, aspects = Settings.model_validate(card.settings), model.ontology.aspects[model.rows]
+        self._new_member = partial(
+            method.member, Shape(self.reader.width, aspects, settings, len(card.roles))
+        )
         self.classes = np.flatnonzero(model.trained)  # The rows of `raised`.
         self._columns = torch.from_numpy(self.classes.searchsorted(model.rows)).to(self.device)
         levels = model.ontology.hierarchy.within(self.classes).levels
         self._levels = [torch.from_numpy(np.stack(links)).to(self.device) for links in levels]
 
-    def members(self) -> Iterator[Member]:
+    def members(self) -> Iterator[nn.Module]:
         """Unpacked one at a time. Keeping them all would take eight times the memory."""
-        return (self._load(self._new_member, f"members.{number}.") for number in range(self.size))
-
-    def _load(self, make: Callable[[], _Module], prefix: str) -> _Module:
-        with torch.device("meta"):
-            module = make()
-        module.load_state_dict(unpack(self._packed, prefix), assign=True)
-        return module
-
-    @staticmethod
-    def name_weights(
-        whitening: Whitening, plausibility: Plausibility, members: Sequence[Mapping[str, Tensor]]
-    ) -> dict[str, Tensor]:
-        parts = {"whitening": whitening.state_dict(), "plausibility": plausibility.state_dict()}
-        parts |= {f"members.{number}": dict(member) for number, member in enumerate(members)}
-        return {
-            f"{part}.{name}": tensor for part, tensors in parts.items() for name, tensor in tensors.items()
-        }
+        return (restored(self._new_member, self._packed, f"members.{number}.") for number in range(self.size))
 
     @torch.inference_mode()
-    def logits(self, features: NDArray[np.floating], taxa: Sequence[Taxon | None]) -> tuple[Tensor, Tensor]:
-        """(members, proteins, balls), and for each protein the chance that it is one."""
-        whitened = self.whitening(torch.from_numpy(features).to(self.device, torch.float64))
-        inputs = self._clades.join(whitened, self._clades.rows(taxa))
-        return torch.stack([member(inputs) for member in self.members()]), self.plausibility(whitened)
+    def logits(self, batch: Batch) -> Tensor:
+        """(members, proteins, trained classes)"""
+        inputs = self.reader(batch, torch.float64)
+        return torch.stack([member(inputs) for member in self.members()])
 
     def raised(self, logits: Tensor) -> Tensor:
         """In each member a class takes the best logit among its descendants: (classes, members, proteins).
@@ -96,6 +73,6 @@ class Ensemble:
             raised.scatter_reduce_(0, parents[:, None].expand_as(lower), lower, "amax")
         return raised.view(-1, *logits.shape[:2])
 
-    def means(self, features: NDArray[np.floating], taxa: Sequence[Taxon | None]) -> Floats:
+    def means(self, batch: Batch) -> Floats:
         """The members' mean, before calibration: (proteins, classes)."""
-        return self.raised(self.logits(features, taxa)[0]).double().sigmoid().mean(dim=1).T.cpu().numpy()
+        return self.raised(self.logits(batch)).double().sigmoid().mean(dim=1).T.cpu().numpy()

@@ -6,6 +6,7 @@ import torch
 from gose.card import Geometry
 from gose.models.embeddings.balls import Balls, Subsumptions, overhang
 from gose.models.function.member import Member
+from gose.models.function.networks import BallBranches
 from gose.ontology.go import GeneOntology
 
 TOLERANCE = 0.1
@@ -13,7 +14,9 @@ _SWAPS_PER_AXIOM = 5
 
 
 @torch.no_grad()
-def measure_geometry(member: Member, ontology: GeneOntology) -> Geometry:
+def measure_geometry(member: torch.nn.Module, ontology: GeneOntology) -> Geometry:
+    if not isinstance(member, Member | BallBranches):
+        return Geometry()
     pairs = [(i, ontology.index[parent]) for i, c in enumerate(ontology.classes) for parent in c.is_a]
     subs, sups = torch.tensor(pairs, dtype=torch.long).reshape(-1, 2).T
     subsumptions = Subsumptions(ontology.taxonomy)

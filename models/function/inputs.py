@@ -1,6 +1,7 @@
 """Join the user's annotations, sequences and stored features into sets to train and validate on."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from gose.models.encoder.encoder import Encoder
 from gose.models.encoder.store import read_features, read_recipe
 from gose.models.evaluation import label_matrix
 from gose.models.function.dataset import LabelledProteins
-from gose.ontology.go import GeneOntology
+from gose.ontology.go import ASPECTS, GeneOntology
 
 Note = Callable[[str], None]
 Features = Mapping[str, NDArray[np.float32]]
@@ -74,6 +75,18 @@ def labelled(
     return LabelledProteins(name, vectors, labels[kept], [records.get(n, Record(n)) for n in names])
 
 
+def with_known_functions(proteins: LabelledProteins, ontology: GeneOntology) -> LabelledProteins:
+    """Each protein's own MF labels become its input. Those of BP and CC never do."""
+    columns = np.flatnonzero(ontology.aspects == ASPECTS.index("MF"))
+    labels, ids = proteins.labels[:, columns], [ontology.classes[column].id for column in columns]
+    known = (tuple(ids[i] for i in sorted(row)) for row in np.split(labels.indices, labels.indptr[1:-1]))
+    records = [
+        replace(r, context=r.context._replace(functions=f))
+        for r, f in zip(proteins.records, known, strict=True)
+    ]
+    return replace(proteins, records=records)
+
+
 def hold_out(proteins: LabelledProteins, seed: int) -> LabelledProteins:
     """A random tenth, to validate on."""
     size = min(max(int(len(proteins) * _HELD_OUT_SHARE), 1), _HELD_OUT_MOST)
@@ -83,8 +96,15 @@ def hold_out(proteins: LabelledProteins, seed: int) -> LabelledProteins:
 
 def without(training: LabelledProteins, validation: Sequence[LabelledProteins]) -> LabelledProteins:
     """Drop what is also a validation protein, under any name: identical sequences have identical features."""
-    taken = {vector.tobytes() for proteins in validation for vector in proteins.features}
-    rows = np.flatnonzero([vector.tobytes() not in taken for vector in training.features])
+
+    def marks(proteins: LabelledProteins) -> list[bytes | str]:
+        return [
+            v.tobytes() or r.sequence or r.id
+            for v, r in zip(proteins.features, proteins.records, strict=True)
+        ]
+
+    taken = {mark for proteins in validation for mark in marks(proteins)}
+    rows = np.flatnonzero([mark not in taken for mark in marks(training)])
     if not len(rows):
         raise InputError(
             "Every training protein is also a validation protein. Give more, or other, proteins."

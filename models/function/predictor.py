@@ -1,29 +1,36 @@
 """The one way from sequences to GO terms, for the command line, for Python and for the workers."""
 
+import logging
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice, tee
+from itertools import chain, islice, tee
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gose.errors import ModelError
+from gose.formats.context import ContextFiles, Contexts
 from gose.formats.fasta import FastaFile, Record, record_from_sequence
 from gose.formats.streams import Source
 from gose.models.devices import choose_device, usable_cores
+from gose.models.encoder.absent import encoder_for
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.encoder import Encoder, OnProgress
 from gose.models.function.bundle import bundle_folder, load_bundle
 from gose.models.function.checks import largest_difference
 from gose.models.function.ensemble import check_aggregate
 from gose.models.function.locating import locate
-from gose.models.function.scorer import BATCH, Scorer
-from gose.prediction import Choices, Homolog, Prediction
+from gose.models.function.proteins import Proteins
+from gose.models.function.scorer import Scorer
+from gose.prediction import Choices, Prediction
 from gose.reference.pack import Pack, pack_folder
 from gose.regions import Track
 from gose.taxa.data import TaxonData
+
+_log = logging.getLogger("gose")
 
 Folder = str | os.PathLike[str]
 
@@ -63,66 +70,96 @@ class Predictor:
         asked = self.model.live_ids([terms] if isinstance(terms, str) else terms)
         self.choices = Choices(aggregate, zero_shot, asked, precision=precision)
         self._scorer = Scorer(self.model, self._bundle.ensemble)
-        self.encoder = Encoder.from_recipe(
+        self.encoder = encoder_for(
             self.model.card.features, name=encoder, device=device, threads=threads, precision=precision
         )
 
-    def predict(self, sequences: Mapping[str, str] | Iterable[str] | str) -> list[Prediction]:
+    def predict(self, sequences: Mapping[str, str] | Iterable[str] | str, **files: Any) -> list[Prediction]:
         """One prediction for each sequence, in order.
 
         Give names mapped to sequences, a list of sequences, or text as it would stand in a FASTA file.
+        `files` are `interactions` with `min_score`, `domains`, and `functions` with `all_evidence`.
         """
         if isinstance(sequences, str):
             with FastaFile.from_text(sequences) as records:
-                return list(self.predict_records(records))
+                return list(self._with_files(records, files))
         named = sequences.items() if isinstance(sequences, Mapping) else ((None, s) for s in sequences)
-        loose = (
+        loose = [
             record_from_sequence(n or f"sequence_{i}", str(s)) for i, (n, s) in enumerate(named, start=1)
-        )
-        return list(self.predict_records(loose))
+        ]
+        return list(self._with_files(loose, files))
 
-    def predict_fasta(self, source: Source, *, genetic_code: int | None = None) -> Iterator[Prediction]:
+    def predict_fasta(
+        self, source: Source, *, genetic_code: int | None = None, **files: Any
+    ) -> Iterator[Prediction]:
         """One prediction for each record of a file, in order, as they are computed."""
         with FastaFile(source, genetic_code=genetic_code) as records:
-            yield from self.predict_records(records)
+            yield from self._with_files(records, files)
+
+    def _with_files(self, records: Iterable[Record], files: Mapping[str, Any]) -> Iterator[Prediction]:
+        self.model.check_given((given := ContextFiles(**files)).kinds)
+        contexts = Contexts(records, given, _log.warning)
+        return self.predict_records(contexts.attach(records), networked=bool(given.interactions))
 
     def predict_records(
         self,
         records: Iterable[Record],
         cache: FeatureCache | None = None,
         on_progress: OnProgress | None = None,
+        *,
+        networked: bool = False,
     ) -> Generator[Prediction, None, None]:
-        """A skipped record comes back too, with no scores."""
+        """A skipped record comes back too, with no scores. If `networked`, all are embedded first."""
         records, ahead = tee(self._taxa.assign(record, self.taxon) for record in records)
         features = self.encoder.embed((r.sequence for r in ahead if not r.skipped), cache, on_progress)
         with closing(features):
-            yield from self.predict_features(records, features, self.choices)
+            if networked:
+                yield from self.predict_network(list(records), list(features), self.choices)
+            else:
+                yield from self.predict_features(records, features, self.choices)
 
     def predict_features(
         self, records: Iterator[Record], features: Iterator[NDArray[np.float32]], choices: Choices
     ) -> Iterator[Prediction]:
         """All that follows the encoder. `features` has a vector for each record that was not skipped."""
-        pack = None if choices.reference is False else self.pack
-        while block := list(islice(records, _SEARCHED_AT_ONCE if pack else BATCH)):
-            sequences = [record.sequence for record in block if not record.skipped]
-            homologs = iter(pack.search(sequences) if pack else [()] * len(sequences))
-            for start in range(0, len(block), BATCH):
-                yield from self._scored(block[start : start + BATCH], features, homologs, choices)
+        while block := list(islice(records, self._block(choices))):
+            usable = [record for record in block if not record.skipped]
+            yield from self._scored(
+                block, Proteins(usable, np.array([*islice(features, len(usable))])), 0, choices
+            )
+
+    def predict_network(
+        self,
+        records: Sequence[Record],
+        features: Sequence[NDArray[np.float32]],
+        choices: Choices,
+        partners: Sequence[Record] = (),
+    ) -> Iterator[Prediction]:
+        """Likewise for records that name their partners. `features` goes on to further `partners`."""
+        usable = [record for record in chain(records, partners) if not record.skipped]
+        proteins, first = Proteins(usable, np.array(features)), 0
+        for start in range(0, len(records), step := self._block(choices)):
+            yield from self._scored(block := records[start : start + step], proteins, first, choices)
+            first += sum(not record.skipped for record in block)
+
+    def _block(self, choices: Choices) -> int:
+        searches = self.pack and choices.reference is not False
+        return _SEARCHED_AT_ONCE if searches else self._bundle.ensemble.reader.at_once
 
     def _scored(
-        self,
-        batch: Sequence[Record],
-        features: Iterator[NDArray[np.float32]],
-        homologs: Iterator[tuple[Homolog, ...]],
-        choices: Choices,
+        self, block: Sequence[Record], proteins: Proteins, first: int, choices: Choices
     ) -> Iterator[Prediction]:
-        usable = [record for record in batch if not record.skipped]
-        vectors, hits = np.array(list(islice(features, len(usable)))), list(islice(homologs, len(usable)))
-        scored = self._scorer.predict(usable, vectors, hits, choices)
-        return (Prediction(record, self.model) if record.skipped else next(scored) for record in batch)
+        sequences = [record.sequence for record in block if not record.skipped]
+        pack = None if choices.reference is False else self.pack
+        scored = self._scorer.predict(
+            proteins, pack.search(sequences) if pack else [()] * len(sequences), choices, first
+        )
+        return (Prediction(record, self.model) if record.skipped else next(scored) for record in block)
 
     def locate(self, record: Record, go_id: str, sums: NDArray[np.float32] | None = None) -> Track:
         """Which regions of a prediction's record raise a trained class's score."""
+        self.model.check_locates(go_id)
+        assert isinstance(self.encoder, Encoder)
         sums = self.encoder.stretch_sums(record.sequence) if sums is None else sums
         return locate(record, sums, go_id, self.model, self._bundle.ensemble)
 

@@ -8,13 +8,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gose.formats.fasta import Record
 from gose.formats.residues import SHORTEST_RELIABLE
 from gose.model_info import ModelInfo
 from gose.models.devices import one_core
 from gose.models.function.blend import blend
 from gose.models.function.calibration import calibrate, logit_floors
 from gose.models.function.ensemble import AGGREGATES, Ensemble, aggregates
+from gose.models.function.partners import WEIGHTS, PartnerScores, trust_in
+from gose.models.function.proteins import Proteins, Rows
 from gose.models.function.zero_shot import Placement
 from gose.models.metrics import Floats
 from gose.prediction import SCALE, Choices, Homolog, Prediction, Scores, to_points
@@ -22,7 +23,6 @@ from gose.prediction import SCALE, Choices, Homolog, Prediction, Scores, to_poin
 UNNATURAL = "the model takes it for a random sequence, so its scores were lowered"
 _SHORT_TRUST = 0.15
 _RELATED_BITS = 60  # No random sequence has such a hit, so it outweighs the model's doubt.
-BATCH = 64
 _LEAST, _LEAST_WITH_ZERO_SHOT = 0.001, 0.0001
 
 
@@ -30,34 +30,32 @@ class Scorer:
     def __init__(self, model: ModelInfo, ensemble: Ensemble) -> None:
         self._model, self._ensemble = model, ensemble
         # What can be said of any protein. Doubt about a sequence lowers its scores no further.
-        self._frequencies = model.training_proteins / model.card.training_data.proteins
+        self._frequencies = model.training_proteins / max(model.card.training_data.proteins, 1)
         self._below = lru_cache(maxsize=256)(model.ontology.below)
+        self.partners = PartnerScores(
+            lambda batch: self._calibrated(ensemble.means(batch), ensemble.classes), len(ensemble.classes)
+        )
 
     @cached_property
     def _placement(self) -> Placement:
         return Placement(self._model)
 
     def predict(
-        self,
-        records: Sequence[Record],
-        features: NDArray[np.floating],
-        homologs: Sequence[tuple[Homolog, ...]],
-        choices: Choices,
+        self, proteins: Proteins, homologs: Sequence[tuple[Homolog, ...]], choices: Choices, first: int = 0
     ) -> Iterator[Prediction]:
-        for start in range(0, len(records), BATCH):
-            batch = slice(start, start + BATCH)
+        """For as many proteins from `first` on as there are `homologs`. The rest serve as partners."""
+        for start in range(0, len(homologs), step := self._ensemble.reader.at_once):
+            hits = homologs[start : start + step]
             with one_core():
-                predictions = list(self._batch(records[batch], features[batch], homologs[batch], choices))
+                predictions = list(self._batch(proteins, first + start + np.arange(len(hits)), hits, choices))
             yield from predictions
 
     def _batch(
-        self,
-        records: Sequence[Record],
-        features: NDArray[np.floating],
-        homologs: Sequence[tuple[Homolog, ...]],
-        choices: Choices,
+        self, proteins: Proteins, rows: Rows, homologs: Sequence[tuple[Homolog, ...]], choices: Choices
     ) -> Iterator[Prediction]:
         model, ensemble, hierarchy = self._model, self._ensemble, self._model.ontology.hierarchy
+        batch = proteins.around(rows, ensemble.hops)
+        records, partners = batch.records[: len(rows)], np.zeros(len(rows), dtype=np.int64)
         asked = hierarchy.closure([model.position(go_id) for go_id in choices.terms])
         supported = [hierarchy.closure([c for hit in hits for c in hit.classes]) for hits in homologs]
         chosen = 1 + AGGREGATES.index(choices.aggregate)
@@ -65,9 +63,12 @@ class Scorer:
         needed = np.zeros((len(records), len(model.ontology)), dtype=bool)
         for row, classes in enumerate(supported):
             needed[row, classes] = needed[row, asked] = True
-        logits, chances = ensemble.logits(features, [record.taxon for record in records])
+        if not ensemble.hops and any(record.context.partners for record in records):
+            of_partners, partners = self.partners.means(proteins.around(rows, 1))
+            needed[:, ensemble.classes] |= of_partners >= least
+        logits, chances = ensemble.logits(batch), ensemble.reader.chances(batch)
         selected = self._select(ensemble.raised(logits), least, needed)
-        for row, (record, hits, chance) in enumerate(zip(records, homologs, chances.tolist(), strict=True)):
+        for row, (record, hits, chance) in enumerate(zip(records, homologs, chances, strict=True)):
             # Validation proteins that come as stored features have no sequence.
             trust = _SHORT_TRUST if 0 < len(record.sequence) < SHORTEST_RELIABLE else 1
             chance = 1 if hits and hits[0].bits >= _RELATED_BITS else chance
@@ -75,7 +76,11 @@ class Scorer:
             classes, spreads = selected[row]
             values = np.zeros((4, len(model.ontology)))  # The score, and the members' min, mean and max.
             values[1:, classes] = np.minimum(spreads, self._frequencies[classes].clip(min=trust))
-            values[0] = blend(values[chosen], hits, model.card.blend, model.ontology)
+            values[0] = values[chosen]
+            if partners[row]:
+                weights = trust_in(partners[row]) * WEIGHTS[model.ontology.aspects[ensemble.classes]]
+                values[0, ensemble.classes] += weights * (of_partners[row] - values[0, ensemble.classes])
+            values[0] = blend(values[0], hits, model.card.blend, model.ontology)
             if choices.zero_shot or len(asked):
                 among = None if choices.zero_shot else asked
                 self._place(values, logits[:, row].cpu().numpy(), trust, supported[row], among, chosen)

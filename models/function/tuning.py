@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,11 @@ from scipy import sparse
 
 from gose.errors import PackError
 from gose.model_info import ModelInfo
-from gose.models.evaluation import GroundTruth
 from gose.models.function.blend import fit_blend
 from gose.models.function.calibration import CalibrationFit
-from gose.models.function.dataset import LabelledProteins
+from gose.models.function.dataset import LabelledProteins, Validation
 from gose.models.function.ensemble import Ensemble
+from gose.models.function.method import find_method
 from gose.models.function.scorer import Scorer
 from gose.models.metrics import THRESHOLDS, Curve
 from gose.ontology.go import ASPECTS, Aspect, GeneOntology
@@ -26,14 +27,13 @@ from gose.reference.pack import best_hits
 Homologs = list[tuple[Homolog, ...]]
 
 _UNVALIDATED_THRESHOLD = 0.5
-_BLOCK = 64
 
 
 def tune(
     model: ModelInfo,
     ensemble: Ensemble,
     training: LabelledProteins,
-    validation: Sequence[LabelledProteins],
+    validation: Sequence[Validation],
     whole: GeneOntology,
     threads: int,
     note: Callable[[str], None],
@@ -44,12 +44,11 @@ def tune(
     def with_card(**fields: object) -> ModelInfo:
         return replace(model, card=model.card.model_copy(update=fields))
 
-    def predictions(proteins: LabelledProteins) -> Iterator[Prediction]:
-        return Scorer(model, ensemble).predict(
-            proteins.records, proteins.features, [()] * len(proteins), Choices()
-        )
+    def predictions(own: Validation) -> Iterator[Prediction]:
+        return Scorer(model, ensemble).predict(own.proteins, [()] * len(own.records), Choices())
 
-    model = with_card(calibration=_calibration(model, ensemble, validation, whole))
+    if find_method(model.card.method).calibrated:
+        model = with_card(calibration=_calibration(model, ensemble, validation, whole))
     scores = [score_matrix_of(predictions(proteins), len(model.ontology)) for proteins in validation]
     try:
         found = _homologs(training, validation, columns, threads)
@@ -65,7 +64,7 @@ def tune(
         model = with_card(blend=fit_blend(examples, model.ontology))
     widen = sparse.eye_array(len(whole), format="csr")[columns]
     curves = {
-        proteins.name: GroundTruth(proteins.labels, whole).curves(matrix @ widen)
+        proteins.name: proteins.truth.curves(matrix @ widen)
         for proteins, matrix in zip(validation, scores, strict=True)
     }
     chosen = _choose_thresholds(list(curves.values()))
@@ -88,30 +87,29 @@ def score_matrix_of(predictions: Iterator[Prediction], classes: int) -> sparse.c
 
 
 def _calibration(
-    model: ModelInfo, ensemble: Ensemble, validation: Sequence[LabelledProteins], whole: GeneOntology
+    model: ModelInfo, ensemble: Ensemble, validation: Sequence[Validation], whole: GeneOntology
 ) -> dict[Aspect, tuple[float, ...]]:
     """One curve serves with and without the organism, so each protein counts in both ways."""
     fit = CalibrationFit(model.ontology.aspects[ensemble.classes])
     columns = np.flatnonzero(~whole.is_root)[ensemble.classes]
-    for proteins in validation:
-        for start in range(0, len(proteins), _BLOCK):
-            block = proteins.chosen(np.arange(start, min(start + _BLOCK, len(proteins))))
-            studied = np.column_stack(
-                [block.labels @ (whole.aspects == code) for code in range(len(ASPECTS))]
-            )
-            for taxa in (block.taxa, [None] * len(block)):
-                fit.add(ensemble.means(block.features, taxa), block.labels[:, columns].toarray(), studied)
+    for own in validation:
+        for rows in own.blocks(ensemble.reader.at_once):
+            batch, labels = own.proteins.around(rows, ensemble.hops), own.labels[rows]
+            studied = np.column_stack([labels @ (whole.aspects == code) for code in range(len(ASPECTS))])
+            anonymous = replace(batch, records=[replace(record, taxon=None) for record in batch.records])
+            for each in (batch, anonymous) if model.card.clades else (batch,):
+                fit.add(ensemble.means(each), labels[:, columns].toarray(), studied)
     return fit.curves()
 
 
 def _homologs(
     training: LabelledProteins,
-    validation: Sequence[LabelledProteins],
+    validation: Sequence[Validation],
     columns: NDArray[np.int64],
     threads: int,
 ) -> list[Homologs]:
     """As a pack of the training proteins would find them."""
-    if not all(record.sequence for proteins in (training, *validation) for record in proteins.records):
+    if not all(r.sequence for r in chain(training.records, *(own.records for own in validation))):
         raise PackError("That needs every protein's sequence, from --fasta.")
     labels = training.labels[:, columns]
 

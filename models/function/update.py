@@ -9,14 +9,15 @@ from torch import Tensor
 
 from gose.errors import InputError
 from gose.model_info import ModelInfo
-from gose.models.encoder.encoder import Encoder
+from gose.models.encoder.absent import AnyEncoder
 from gose.models.function.bundle import Bundle, save_bundle
 from gose.models.function.checks import make_checks
 from gose.models.function.ensemble import Ensemble
+from gose.models.function.method import PER_CLASS
 from gose.ontology.definitions import read_definition
 from gose.ontology.go import GeneOntology, GoClass
 
-_PER_BALL = (".centres", ".centres.scale", ".signed_radii")
+_PER_BALL = tuple(f".{name}{part}" for name in PER_CLASS for part in ("", ".scale"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Changes:
 
 
 def update_bundle(
-    bundle: Bundle, folder: Path, ontology: GeneOntology, definitions: Iterable[str], encoder: Encoder
+    bundle: Bundle, folder: Path, ontology: GeneOntology, definitions: Iterable[str], encoder: AnyEncoder
 ) -> Changes:
     """The user's earlier classes stay, as long as all that their definitions name is live."""
     old = bundle.info

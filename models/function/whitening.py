@@ -35,4 +35,5 @@ class Whitening(nn.Module):
         return fitted
 
     def forward(self, features: Tensor) -> Tensor:
-        return (features - self.mean) / self.spread @ self.matrix
+        mean, spread, matrix = (part.to(features.dtype) for part in (self.mean, self.spread, self.matrix))
+        return (features - mean) / spread @ matrix

@@ -59,3 +59,22 @@ def test_terms_that_are_asked_for_are_all_that_is_reported(api):
     assert download.headers["Gose-Reference"] == "none"
     page = http.get(f"{JOBS}/{job['id']}/proteins").json()
     assert sum(len(protein["terms"]) for protein in page["proteins"]) == download.text.count("\n") - 1
+
+
+def test_a_network_comes_as_json_or_as_an_upload(api):
+    http, rig = api
+    text, edges = fasta(3), "protein1 protein2 combined_score\np0 p1 500\np1 nobody 900\np0 p2 300\n"
+    for body in (
+        {"json": {"fasta": text, "interactions": edges, "min_score": 400, "domains": None}},
+        {"files": {"file": text, "interactions": edges}, "data": {"min_score": "0.4"}},
+    ):
+        job = http.post(JOBS, **body).json()
+        assert job["given"] == ["interactions"] and "no protein: 1, such as nobody" in job["input_notes"][1]
+        assert [query.context.partners for query in rig.claim().unknown] == [("1",), ("0",), ()]
+    for more, cause in (
+        ({"interactions": "a b"}, "none of the proteins"),
+        ({"interactions": [["p0", "p1"]]}, "in one string"),
+        ({"domains": "p0 IPR000001"}, "does not read domains"),
+    ):
+        answer = http.post(JOBS, json={"fasta": text, **more})
+        assert answer.status_code == 422 and cause in answer.json()["detail"]

@@ -1,18 +1,16 @@
 """`gose admin` and `gose submit`, called in this process to save starting one for each."""
 
 import pytest
-from typer.testing import CliRunner
 
 from benchmarks.stack import Api, free_port
 from gose import Client
-from gose.cli.main import app
 from gose.client import ServiceError
 from rig import fasta
+from support import in_process
 
 
 def run(*arguments, **options):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
-    return result.stdout
+    return in_process(*arguments, **options).stdout
 
 
 def table(*arguments):

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from gose.formats.annotations import read_annotations
 from gose.models.evaluation import GroundTruth, label_matrix
-from gose.models.metrics import class_aucs
+from gose.models.metrics import Tally, curve, mean_auc, placements
 from support import REAL_DATA, SMALL_GO, gose, needs_real_data
 
 
@@ -75,8 +75,26 @@ def test_agrees_with_cafaeval(small_go, tmp_path, seed):
 def test_class_auc_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     truth, scores = random.random((50, 6)) < 0.3, random.integers(0, 4, (50, 6)) / 4
-    found = class_aucs(sparse.csr_array(truth), sparse.csr_array(scores))
-    assert found == pytest.approx(roc_auc_score(truth, scores, average=None))
+    placed, counts = placements(sparse.csr_array(truth), sparse.csr_array(scores)), random.integers(1, 4, 50)
+    assert mean_auc(placed) == pytest.approx(roc_auc_score(truth, scores))
+    drawn = [
+        roc_auc_score(t, s, sample_weight=np.where(t, counts, 1))
+        for t, s in zip(truth.T, scores.T, strict=True)
+    ]
+    assert mean_auc(placed, counts) == pytest.approx(np.mean(drawn))
+
+
+def test_a_bootstrap_sample_is_measured_as_those_proteins_would_be():
+    random = np.random.default_rng(0)
+    truth, scores = (sparse.csr_array(a) for a in (random.random((30, 6)) < 0.4, random.random((30, 6)) ** 4))
+    rows = random.integers(30, size=30)
+    found, expected = (
+        Tally(truth, scores).curve(np.bincount(rows, minlength=30)),
+        curve(truth[rows], scores[rows]),
+    )
+    assert (found.f.max(), found.smin, found.aupr) == pytest.approx(
+        (expected.f.max(), expected.smin, expected.aupr)
+    )
 
 
 def test_ids_that_match_nothing_are_an_error_not_a_zero(tmp_path):

@@ -8,8 +8,8 @@ import torch
 from gose import Predictor
 from gose.errors import InputError
 from gose.formats.fasta import Record
+from gose.jobs.contexts import Query
 from gose.jobs.packing import pack, unpack
-from gose.jobs.queue import Query
 from gose.prediction import Choices
 from gose.worker.model import ModelScorer
 from gose.worker.scoring import Task

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from gose.formats.fasta import FastaFile
+from gose.formats.fasta import FastaFile, Record
 from gose.models.devices import CPU
 from gose.models.encoder.batching import Batcher
 from gose.models.encoder.checkpoint import load_checkpoint
@@ -14,6 +14,7 @@ from gose.models.encoder.encoder import Encoder
 from gose.models.encoder.esm2 import Esm2, Window
 from gose.models.encoder.torch_layers import TorchLayers
 from gose.models.encoder.weights import Weights
+from gose.models.function.proteins import Batch
 from gose.settings import DEFAULT_ENCODER
 from support import EXAMPLES, SMALL_ENCODER, random_protein
 
@@ -60,5 +61,5 @@ def test_float16_keeps_the_scores(predictor):
     for dtype in (torch.float16, torch.float32):
         weights = Weights(load_checkpoint(DEFAULT_ENCODER))
         sums = Esm2(weights, TorchLayers(weights, CPU, dtype), (9, 12), CPU).residue_sums(windows)
-        means.append(predictor._bundle.ensemble.means(np.concatenate(sums) / 40, [None, None]))
+        means.append(predictor._bundle.ensemble.means(Batch([Record("")] * 2, np.concatenate(sums) / 40)))
     assert 0 < np.abs(means[0] - means[1]).max() < 0.01

@@ -10,8 +10,10 @@ from scipy.special import expit
 
 from benchmarks.splits import Split
 from gose import Predictor
+from gose.formats.fasta import Record
 from gose.models.function.bundle import DEFAULT_BUNDLE, load_bundle
 from gose.models.function.ensemble import AGGREGATES, aggregates
+from gose.models.function.proteins import Batch
 from gose.models.function.scorer import UNNATURAL
 from gose.prediction import Choices
 from support import EXAMPLES, REAL_DATA, ROOT, example, needs_real_data, random_protein
@@ -79,7 +81,7 @@ def test_scores_are_the_published_formula_on_those_same_balls(bundle, tensors, f
         return [hierarchy.ancestors.multiply(row[:, None]).max(axis=0).toarray() for row in scores]
 
     members = np.array([member_scores(number) for number in range(bundle.ensemble.size)])
-    logits = bundle.ensemble.raised(bundle.ensemble.logits(features, [None] * len(features))[0])
+    logits = bundle.ensemble.raised(bundle.ensemble.logits(Batch([Record("")] * len(features), features)))
     for aggregate, scores in zip(AGGREGATES, aggregates(logits.permute(1, 2, 0)).numpy(), strict=True):
         scores = scores[:, bundle.ensemble.classes.searchsorted(bundle.info.rows)]
         np.testing.assert_allclose(scores, getattr(members, aggregate)(axis=0), atol=1e-6)
