@@ -6,6 +6,7 @@ DATA has the folders that docs/training.md lists, and ppi/. WORK keeps bundles a
 """
 
 import argparse
+import gzip
 import random
 import subprocess
 import time
@@ -56,7 +57,11 @@ class Data:
         self.records = [record for records in self.split.values() for record in records]
         work.mkdir(parents=True, exist_ok=True)
         self.network = work / "network.tsv.gz"
-        self.network.write_bytes(b"".join(file.read_bytes() for file in sorted(folder.glob("ppi/*.tsv.gz"))))
+        if not self.network.exists():
+            write_text(
+                self.network,
+                (gzip.decompress(f.read_bytes()).decode() for f in sorted(folder.glob("ppi/*.gz"))),
+            )
 
     @cached_property
     def families(self) -> Path:

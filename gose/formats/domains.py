@@ -23,7 +23,9 @@ def read_domains(source: Source) -> dict[str, set[str]]:
             entries = entries_in(chain(head, text), name, Counter())
             return _checked({entry.accession: entry.domains for entry in entries if entry.domains}, name)
         others = defaultdict[str, set[str]](set)
-        for _, (protein, *cells) in rows_in(chain(head, text), name):
+        for number, (protein, *cells) in rows_in(chain(head, text), name):
+            if _INTERPRO.fullmatch(protein):
+                raise InputError(f"{name}, line {number}: the domain comes first. Put the protein first.")
             is_scan = len(cells) + 1 >= _SCAN_COLUMNS and cells[1].isdigit()
             if ids := _INTERPRO.findall(" ".join(cells[10:11] if is_scan else cells)):
                 found[protein].update(map(str.upper, ids))

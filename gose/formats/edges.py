@@ -21,6 +21,7 @@ _HEADING = re.compile(
     r"(?i)#?\s*(protein|gene|node|interactor|source|target|from|to|drug|disease|entity|id|partner|head|tail|uniprot)"
     r"[ _-]?(id|name)?[ _-]?[12ab]?"
 )
+_NUMBERED = re.compile(r"(?=.*\d)\S+")
 _STRING_ID = re.compile(r"\d+\.(\S*[A-Za-z]\S*)")
 _BIOGRID_NAMES = (
     "swiss-prot accessions",
@@ -81,11 +82,11 @@ def _header(cells: list[str], above: list[_Row]) -> list[str]:
 
 
 def _is_title(cells: list[str], below: list[_Row]) -> bool:
-    """It is not as wide as most rows, and it does not start with two ids."""
-    widths = [len(list(filter(None, each))) for each in (cells, *(row for _, row in below))]
+    """It lacks two ids, and is not as wide as most rows. Or it has none, where all the rows have two."""
     known = {name for _, row in below for name in row[:2]}
-    ids = sum(cell in known or bool(re.fullmatch(r"(?=.*\d)\S+", cell)) for cell in cells[:2] if cell)
-    return widths[0] != statistics.mode(widths[1:]) and ids < 2
+    ids = sum(cell in known or _NUMBERED.fullmatch(cell) is not None for cell in cells[:2] if cell)
+    own, *widths = (len(list(filter(None, each))) for each in (cells, *(row for _, row in below)))
+    return ids < 2 if own != statistics.mode(widths) else not ids and all(map(_NUMBERED.fullmatch, known))
 
 
 def _is_comment(row: _Row) -> bool:

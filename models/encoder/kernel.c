@@ -147,7 +147,8 @@ static void softmax(const Work *w, size_t keys, Floats units[2]) {
     for (size_t t = w->tokens; t < keys; t++)
         EACH_HALF logits[2 * t + h] = (Floats)(INT32_MIN + (Ints){0});
     UNROLLED for (int i = 0; i < 4; i++) tops[i] = real((Bits)logits[i]);
-    for (size_t t = 0; t < keys; t += 2) UNROLLED for (int i = 0; i < 4; i++) tops[i] = larger(tops[i], real((Bits)logits[2 * t + i]));
+    for (size_t t = 0; t < keys; t += 2)
+        UNROLLED for (int i = 0; i < 4; i++) tops[i] = larger(tops[i], real((Bits)logits[2 * t + i]));
     EACH_HALF tops[h] = larger(tops[h], tops[2 + h]);
     for (size_t t = 0; t < w->tokens; t++)
         EACH_HALF {
@@ -167,7 +168,8 @@ static void attend(const Work *w, size_t head) {
     rotate(w);
     float scale = quantise_keys(w) * 1.44269504f / sqrtf(d);
     for (size_t i = 0; i < d; i++) {
-        w->value_units[i] = quantise_row(w->projected + 2 * (2 * d + i), w->panels, 6 * d, LARGEST, (Shorts *)w->scratch);
+        w->value_units[i] =
+            quantise_row(w->projected + 2 * (2 * d + i), w->panels, 6 * d, LARGEST, (Shorts *)w->scratch);
         put_row(w->values + i / TILE_ROWS * tile_size(keys), i % TILE_ROWS, (Pair *)w->scratch, 1, keys);
     }
     for (size_t p = 0; p < w->panels; p++) {

@@ -143,7 +143,8 @@ void quantise_weights(const float *matrix, size_t rows, size_t columns, Pair *pa
             for (int k = 0; k < PRODUCTS; k++) {
                 for (size_t i = 0; i < half; i += LANES) {
                     Shorts total = {0};
-                    for (int q = 0; q < 4; q++) total += *(Shorts *)(quarters + q * half + i) * (int16_t)WEIGHT_SIGNS[k][q];
+                    for (int q = 0; q < 4; q++)
+                        total += *(Shorts *)(quarters + q * half + i) * (int16_t)WEIGHT_SIGNS[k][q];
                     *(Shorts *)(sum + i) = total;
                 }
                 put_row(pairs + band * band_size(columns) + k * tile_size(half), r, (Pair *)sum, 1, half);
@@ -160,7 +161,8 @@ INLINE size_t operands_size(size_t columns) { return PRODUCTS * panel_size(colum
 static void make_operands(const Floats *x, size_t panels, size_t columns, Ints *scratch, Ints *out) {
     size_t half = columns / 2, size = panel_size(half);
     for (size_t p = 0; p < panels; p++)
-        quantise_panel(x + 2 * columns * p, columns, LARGEST_SUMMED, scratch + columns * p, (Floats *)out + PRODUCTS * size + 2 * p);
+        quantise_panel(x + 2 * columns * p, columns, LARGEST_SUMMED, scratch + columns * p,
+                       (Floats *)out + PRODUCTS * size + 2 * p);
     Halves *q = (Halves *)scratch, *to = (Halves *)out;
     for (size_t i = 0; i < half; i++) {
         Halves a = q[i], b = q[half + i];
@@ -182,7 +184,8 @@ static void make_operands(const Floats *x, size_t panels, size_t columns, Ints *
 }
 
 /* Into out[panel][2 * row + half], before any units. */
-INLINE void multiply_band(const Pair *band, const Ints *operands, size_t panels, size_t columns, Floats out[2][2 * BAND]) {
+INLINE void multiply_band(const Pair *band, const Ints *operands, size_t panels, size_t columns,
+                          Floats out[2][2 * BAND]) {
     Bits m[PRODUCTS][BAND];
     for (size_t k = panels == 1; k < (panels == 1 ? 5 : PRODUCTS); k++)
         multiply(band + k * tile_size(columns / 2), operands + k * panel_size(columns / 2), columns / 2, m[k]);

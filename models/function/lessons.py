@@ -22,7 +22,7 @@ from gose.ontology.shapes import SLOTS
 _MARGIN, _AXIOMS_OF_A_FORM = 0.1, 256
 
 # Sized for two cores. docs/methods.md has the published ones.
-NETWORK_DEFAULTS: dict[str, Any] = {"members": 1, "keep": None, "epochs": 8, "patience": 4, "width": 256}
+NETWORK_DEFAULTS: dict[str, Any] = {"members": 1, "keep": None, "epochs": 6, "patience": 4, "width": 256}
 NETWORK_DEFAULTS |= {"batch_size": 256, "learning_rate": 0.004, "dropout": 0.1}
 BALL_DEFAULTS = NETWORK_DEFAULTS | {"axiom_weight": 0.01}
 ENSEMBLE_DEFAULTS = BALL_DEFAULTS | {"members": 2}

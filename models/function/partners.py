@@ -10,7 +10,7 @@ from gose.models.function.proteins import Batch
 from gose.models.metrics import Floats
 
 # For MF, BP and CC, by least squares on the validation proteins (benchmarks/partners.py).
-WEIGHTS = np.array([0.1, 0.4, 0.4])
+WEIGHTS = np.array([0.11, 0.32, 0.33])
 HALF_AT = 2  # A protein with so many partners gets half of the weight.
 _KEPT = 2**27  # Numbers.
 _AT_ONCE = 64

@@ -15,7 +15,7 @@ from gose.models.function.blend import blend
 from gose.models.function.calibration import calibrate, logit_floors
 from gose.models.function.ensemble import AGGREGATES, Ensemble, aggregates
 from gose.models.function.partners import WEIGHTS, PartnerScores, trust_in
-from gose.models.function.proteins import Proteins, Rows
+from gose.models.function.proteins import Batch, Proteins, Rows
 from gose.models.function.zero_shot import Placement
 from gose.models.metrics import Floats
 from gose.prediction import SCALE, Choices, Homolog, Prediction, Scores, to_points
@@ -32,9 +32,11 @@ class Scorer:
         # What can be said of any protein. Doubt about a sequence lowers its scores no further.
         self._frequencies = model.training_proteins / max(model.card.training_data.proteins, 1)
         self._below = lru_cache(maxsize=256)(model.ontology.below)
-        self.partners = PartnerScores(
-            lambda batch: self._calibrated(ensemble.means(batch), ensemble.classes), len(ensemble.classes)
-        )
+        self.partners = PartnerScores(self.means, len(ensemble.classes))
+
+    def means(self, batch: Batch) -> Floats:
+        """The members' calibrated mean: (proteins, the ensemble's classes)."""
+        return self._calibrated(self._ensemble.means(batch), self._ensemble.classes)
 
     @cached_property
     def _placement(self) -> Placement:

@@ -35,6 +35,7 @@ def read(**texts):
         "My own network\r\n\r\nProtein A,Protein B\r\nabc1,ybl002w\r\nYBL002W,NP_3\r\nlone,dup",
         "protein1 protein2 combined_score\n4932.P1 4932.YBL002W 700\n4932.YBL002W 4932.NP_3 999\n"
         "4932.P1 4932.lone 699\n4932.P1 4932.dup 900\n",
+        "Yeast network\nP1,YBL002W\nNP_3,YBL002W\nP1,P7\n",
         "4932.P1 4932.YBL002W 700\n4932.YBL002W 4932.NP_3 999\n4932.P1 4932.lone 699\n4932.P1 4932.dup 900\n",
         "#node1\tnode2\tfusion\tcombined_score\nABC1\tYBL002W\t0\t0.7\nNP_3\tYBL002W\t0\t0,9\nABC1\tlone\t1\t0.4\n"
         "P1\tx\t0\t1\n",
@@ -59,7 +60,8 @@ def test_a_cut_off_on_either_of_strings_scales(scores, cutoff):
     "text",
     [
         f"sp|P1|A_YEAST{SCAN}\tIPR000001\tLike IPR999999\nP1{SCAN}\t-\t-\nP1{SCAN}\nP1{SCAN}\tIPR000002\tx\n",
-        "ID   A_YEAST  Reviewed;  4 AA.\nAC   P1; P9;\nDR   InterPro; IPR000001; A.\nDR   InterPro; IPR000002; B.\n"
+        "ID   A_YEAST  Reviewed;  4 AA.\nAC   P1; P9;\n"
+        "DR   InterPro; IPR000001; A.\nDR   InterPro; IPR000002; B.\n"
         "DR   Pfam; PF1; A; 1.\nSQ   SEQUENCE   4 AA;\n     MKTW\n//\n",
         "Entry\tInterPro\nP1\tipr000001;IPR000002;\n",
     ],
@@ -78,6 +80,7 @@ def test_each_kind_of_domain_file(text):
             "1 were dropped with a score under 700",
         ),
         ({"domains": f"P1{SCAN}\n"}, "has no domain"),
+        ({"domains": "IPR000001\tP1\n"}, "the domain comes first"),
         ({"min_score": 3}, "cut-off for --interactions"),
     ],
 )

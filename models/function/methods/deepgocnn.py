@@ -75,6 +75,4 @@ class _Member(Branches):
         }
 
 
-METHOD = Method(
-    _Sequences, _Member, CrossEntropy, NETWORK_DEFAULTS | {"kernels": 3, "filters": 128, "epochs": 6}
-)
+METHOD = Method(_Sequences, _Member, CrossEntropy, NETWORK_DEFAULTS | {"kernels": 3, "filters": 128})

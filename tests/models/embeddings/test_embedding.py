@@ -1,3 +1,5 @@
+import doctest
+
 import numpy as np
 import pytest
 import torch
@@ -15,7 +17,7 @@ from gose.ontology.closure import Closure
 from gose.ontology.facts import Facts, entity, undirected
 from gose.ontology.reasoner import Reasoner
 from gose.ontology.shapes import SLOTS
-from support import owl
+from support import ROOT, owl
 
 LOGICAL = ("el-embeddings", "el-box", "box2el", "falcon")
 TREE = owl("".join(f"SubClassOf(:c{i} :c{(i - 1) // 3})" for i in range(1, 121)))
@@ -126,3 +128,9 @@ def test_ties_get_their_mean_rank_and_the_target_is_never_filtered():
 def test_mistakes_are_explained(family, settings, message):
     with pytest.raises(InputError, match=message):
         embed(family, **settings)
+
+
+def test_the_manual_runs_as_printed(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    outcome = doctest.testfile("docs/ontology.md", module_relative=False)
+    assert outcome.attempted and not outcome.failed
