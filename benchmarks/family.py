@@ -8,11 +8,13 @@ DATA has the folders that docs/training.md lists, and ppi/. WORK keeps bundles a
 import argparse
 import gzip
 import random
+import re
 import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,8 @@ from gose import Predictor
 from gose.formats.annotations import read_annotations
 from gose.formats.cafa import read_weights
 from gose.formats.context import ContextFiles, Contexts
-from gose.formats.fasta import FastaFile, Record
+from gose.formats.domains import read_domains
+from gose.formats.fasta import Context, FastaFile, Record
 from gose.formats.streams import write_text
 from gose.models.encoder.store import read_features
 from gose.models.evaluation import GroundTruth, label_matrix
@@ -36,11 +39,11 @@ from gose.ontology.go_reader import read_go
 from gose.reference import diamond
 
 ON_SEQUENCES = ("naive", "diamond-score", "deepgocnn", "mlp-esm2", "deepgo-se-published", DEFAULT_METHOD)
-ON_FAMILIES = ("mlp", "deepgozero")
+ON_FAMILIES = ("mlp", "deepgozero", "deepgraphgo")
 ON_NETWORKS = ("deepgraphgo", "deepgogat-se", "deepgogatmf-se", "deepgogatmf-se-pred", DEFAULT_METHOD)
 SPLITS = ("train", "valid_remote", "valid_typical", "test_remote", "test_typical")
 SEEDS, YEAST, ROUNDS = 10_000, "OX=559292", 200
-MEASURES = ("fmax", "smin", "aupr", "auc")
+MEASURES = ("Fmax", "Smin", "AUPR", "AUC")
 
 
 class Data:
@@ -82,14 +85,8 @@ class Data:
 
     @cached_property
     def linked(self) -> list[Record]:
-        """With partners, and with MF annotations, which only deepgogatmf-se reads."""
-        known = {p: [i for i in ids if self._aspect(i) == "MF"] for p, ids in self.terms.items()}
         records = Contexts(self.records, ContextFiles(self.network), lambda _: None).attach(self.records)
-        return [
-            replace(r, context=r.context._replace(functions=tuple(known[r.id])))
-            for r in records
-            if r.context.partners
-        ]
+        return [record for record in records if record.context.partners]
 
     def _aspect(self, go_id: str) -> str | None:
         return None if (position := self.go.find(go_id)) is None else self.go.classes[position].aspect
@@ -127,16 +124,11 @@ class Data:
             assert predictor.model.ontology.index == self.go.index
             ids, card = {record.id for record in own}, predictor.model.card
             records = [*own, *(r for r in self.linked if r.id not in ids and network)]
-            if "domains" in card.reads:
-                domains = Contexts(records, ContextFiles(domains=self.families), lambda _: None).attach(
-                    records
-                )
-                records = [
-                    replace(r, context=r.context._replace(domains=d.context.domains))
-                    for r, d in zip(records, domains, strict=True)
-                ]
-            if not network:
-                records = [replace(r, context=r.context._replace(partners=())) for r in records]
+            domains = read_domains(self.families) if "domains" in card.reads else {}
+            for row, r in enumerate(records):
+                functions = tuple(i for i in self.terms[r.id] if self._aspect(i) == "MF")
+                context = Context(r.context.partners * network, tuple(domains.get(r.id, ())), functions)
+                records[row] = replace(r, context=context)
             features = [self.features[r.id] if card.features else np.empty(0, np.float32) for r in records]
             found = predictor.predict_network(
                 records[: len(own)], features, predictor.choices, records[len(own) :]
@@ -151,9 +143,7 @@ class Data:
 
     def rows(self) -> Iterator[tuple[str, str, bool]]:
         for on in list(self.sets)[:2]:
-            yield from (
-                (on, name, False) for name in (*ON_SEQUENCES, *ON_FAMILIES, *ON_NETWORKS[:2], ON_NETWORKS[3])
-            )
+            yield from ((on, name, False) for name in (*ON_SEQUENCES, *ON_NETWORKS[1:-1], *ON_FAMILIES))
         yield from (("yeast", name, False) for name in ("naive", "deepgo-se-published"))
         yield from (("yeast", name, network) for name in ON_NETWORKS for network in (False, True))
 
@@ -172,20 +162,26 @@ def main() -> None:
     figure = Figure(figsize=(11, 11), layout="constrained")
     panels = dict(zip(data.sets, figure.subplots(3, 3, sharex=True, sharey=True), strict=True))
     truths, alone = {on: data.truth(on) for on in data.sets}, {}
-    print("set", "method", "network", "aspect", "proteins", *MEASURES, "Fmax gain", sep="\t")
-    for on, name, network in (row for row in data.rows() if row[1] in (arguments.only or [row[1]])):
-        scores, truth = data.scores(name, on, network), truths[on]
-        samples, curves = truth.resampled(scores, weights, ROUNDS), truth.curves(scores)
-        for aspect, measures in truth.measures(scores, weights).items():
-            if aspect not in find_method(name).aspects:
-                continue
-            cells = [with_interval(getattr(measures, m), samples[aspect][m]) for m in MEASURES]
-            fmax = np.r_[measures.fmax, samples[aspect]["fmax"]]
-            gain = fmax - alone.setdefault((on, name, aspect), fmax)
-            cells.append(with_interval(gain[0], gain[1:]) if network else "")
-            print(on, name, network, aspect, measures.proteins, *cells, sep="\t", flush=True)
-            if on != "yeast" or network or name not in ON_NETWORKS:
-                draw(panels[on][ASPECTS.index(aspect)], f"{on}, {aspect}", name, curves[aspect])
+    rows = (row for row in data.rows() if row[1] in (arguments.only or [row[1]]))
+    for on, its_rows in groupby(rows, key=lambda row: row[0]):
+        headings = ["", *(f"{a} {m}" for a in ASPECTS for m in MEASURES), *["BP gain"] * (on == "yeast")]
+        print(f"\n{on}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+        for _, name, network in its_rows:
+            scores, cells = data.scores(name, on, network), dict.fromkeys(headings, "")
+            samples, curves = truths[on].resampled(scores, weights, ROUNDS), truths[on].curves(scores)
+            cells[""] = f"`{name}`" + " †" * (name in ON_FAMILIES) + " + network" * network
+            measured = truths[on].measures(scores, weights)
+            for aspect in find_method(name).aspects:
+                for heading, key in zip(MEASURES, map(str.lower, MEASURES), strict=True):
+                    cells[f"{aspect} {heading}"] = with_interval(
+                        getattr(measured[aspect], key), samples[aspect][key]
+                    )
+                if on != "yeast" or network or name not in ON_NETWORKS:
+                    draw(panels[on][ASPECTS.index(aspect)], f"{on}, {aspect}", name, curves[aspect])
+            fmax = np.r_[measured["BP"].fmax, samples["BP"]["fmax"]]
+            gain = fmax - alone.setdefault((on, name), fmax)
+            cells |= {"BP gain": with_interval(gain[0], gain[1:])} if network else {}
+            print(f"| {' | '.join(cells.values())} |", flush=True)
     if arguments.plot:
         lines = {line.get_label(): line for axes in figure.axes for line in axes.lines}
         figure.legend(lines.values(), lines, loc="outside upper center", ncols=4)
@@ -196,7 +192,8 @@ def main() -> None:
 
 def with_interval(value: float, samples: np.ndarray) -> str:
     """± is half the width of the 95% interval."""
-    return f"{value:.3f} ± {np.ptp(np.percentile(samples, [2.5, 97.5])) / 2:.3f}"
+    digits, half = 1 if value > 2 else 3, np.ptp(np.percentile(samples, [2.5, 97.5])) / 2
+    return "" if np.isnan(value) else re.sub(r"\b0\.(?=\d{3})", ".", f"{value:.{digits}f}±{half:.{digits}f}")
 
 
 def draw(axes, title: str, name: str, curve) -> None:
