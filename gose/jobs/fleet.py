@@ -25,7 +25,8 @@ class StoredModel:
 
     @classmethod
     def of(cls, model: ModelInfo) -> Self:
-        answers = model.card.model_dump_json(exclude={"accuracy"})
+        # A field that changes no score must stay out, or an upgrade would begin half-done jobs again.
+        answers = model.card.model_dump_json(exclude={"accuracy", "reads", "hops"})
         key = hashlib.sha256(f"{answers} {model.reference}".encode()).hexdigest()[:32]
         return cls(key, model.id, model.card.model_dump_json(), model.dump_classes(), model.reference)
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from benchmarks.cheap import shipped_model
 from gose.app.pages.graph import draw
 from gose.jobs import tables
+from gose.jobs.contexts import Query
 from gose.jobs.intake import Caller
 from gose.jobs.overview import read_overview
 from rig import fasta
@@ -70,7 +71,7 @@ def test_regions_are_computed_once_with_the_proteins_taxon_and_deleted_with_the_
     for _ in range(2):
         rig.locating.ask(rig.store.find(job), 1, entry.record, "GO:0005829", Caller("bob"))
     lease = rig.claim()
-    assert lease.choices.locate and lease.unknown == [(entry.record.sequence, taxa.find(562))]
+    assert lease.choices.locate and lease.unknown == [Query(entry.record.sequence, taxa.find(562))]
     assert rig.count(tables.jobs) == 2
     rig.store.delete(job)
     assert [rig.count(table) for table in (tables.jobs, tables.proteins, tables.chunks)] == [0, 0, 0]

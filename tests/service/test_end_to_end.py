@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.stack import Api, Process
 from gose.formats.writers import FORMATS, Options
-from support import EXAMPLES, GOSE, ROOT, gose
+from support import EXAMPLES, GOSE, ROOT, gose, in_process
 
 
 def test_submit_to_celery_workers_writes_what_predict_writes(
@@ -24,6 +24,7 @@ def test_submit_to_celery_workers_writes_what_predict_writes(
     ]
     api = stack.enter_context(Api(**settings))
     (tmp_path / "in.fa").write_text(f"A title\n{EXAMPLES.read_text()}>bad\n?\n>myoglobin\nMKJW\n")
+    (tmp_path / "in.edges").write_text("myoglobin\tGST26\nbad\tGST26\n")
     (tmp_path / "in.gff").write_bytes(b"c\t.\tCDS\t1\t9\t.\t+\t.\tID=myoglobin;Note=\xe9\n")
 
     def run(folder, *command):
@@ -47,7 +48,10 @@ def test_submit_to_celery_workers_writes_what_predict_writes(
     assert served.stdout == local.stdout and "oxygen binding" in served.stdout
     assert all(f"\t{source}\t" in served.stdout for source in ("homology", "model+homology", "zero-shot"))
     assert served_files == local_files and len(local_files) == 6
-    assert set(local.stderr.splitlines()[:-4]) < set(served.stderr.splitlines())
+    assert set(local.stderr.splitlines()[:-5]) < set(served.stderr.splitlines())
+    networked = (tmp_path / "in.fa", "--no-reference", "--interactions", tmp_path / "in.edges")
+    local, served = in_process("predict", *networked), in_process("submit", *networked, "--server", api.url)
+    assert served.stdout == local.stdout and "match no protein: 1, such as bad" in served.stderr
     assert "libtorch" not in str(psutil.Process(api.process.pid).memory_maps())
     assert [process.stop() for process in (api, *workers)] == [0, 0, 0]
     assert all("event" in json.loads(line) for line in api.log.splitlines())
