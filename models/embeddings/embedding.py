@@ -129,9 +129,9 @@ class Embedding:
         rows = {key_of(n): i for i, n in reversed([*enumerate(chosen.names.classes)]) if not is_fresh(n)}
         vectors = chosen.vectors()
         yield f"{len(rows)} {vectors.shape[1]}\n"
+        line = "%s" + " %.6g" * vectors.shape[1] + "\n"
         for iri in sorted(rows):
-            numbers = (f"{value:.6g}" for value in vectors[rows[iri]].tolist())
-            yield " ".join(["%20".join(iri.split()), *numbers]) + "\n"
+            yield line % ("%20".join(iri.split()), *vectors[rows[iri]].tolist())
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """The card is written last, so a folder with a card is whole."""

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from gose.errors import InputError
 from gose.models.embeddings.settings import Settings
@@ -67,6 +68,30 @@ def count_steps(settings: Settings, largest: int, default: int) -> int:
     return settings.epochs * math.ceil(max(largest, 1) / settings.batch_size) if settings.epochs else default
 
 
+class _Adam:
+    """torch's update without its Optimizer class, which takes 1.5 s to import the compiler."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._gradient, mean, square = (torch.zeros_like(tensor) for _ in range(3))
+        tensor.requires_grad_().grad = self._gradient
+        self._state = [tensor], [self._gradient], [mean], [square], list[Tensor](), [mean.new_zeros(())]
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        adam(
+            *self._state,
+            lr=rate,
+            beta1=0.9,
+            beta2=0.999,
+            eps=1e-8,
+            weight_decay=0,
+            amsgrad=False,
+            maximize=False,
+            fused=True,
+        )
+        self._gradient.zero_()
+
+
 def minimise(
     add_gradients: Callable[[float], None],
     rates: dict[Tensor, float],
@@ -74,15 +99,11 @@ def minimise(
     on_step: OnStep,
 ) -> None:
     """Adam, with rates that fall to 0 so that the hinges settle. The callback gets the share that is done."""
-    optimiser = torch.optim.Adam([{"params": [tensor.requires_grad_()]} for tensor in rates], fused=True)
-    for tensor in rates:
-        tensor.grad = torch.zeros_like(tensor)
+    optimisers = [(_Adam(tensor), rate) for tensor, rate in rates.items()]
     for step in range(steps):
-        for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
-            group["lr"] = rate * min(1, 2 * (1 - step / steps)) ** 2
-        optimiser.zero_grad(set_to_none=False)
         add_gradients(step / steps)
-        optimiser.step()
+        for optimiser, rate in optimisers:
+            optimiser.step(rate * min(1, 2 * (1 - step / steps)) ** 2)
         on_step(1 / steps)
     for tensor in rates:
         tensor.grad = None

@@ -23,7 +23,7 @@ from gose.ontology.reasoner import Reasoner
 from gose.ontology.shapes import SLOTS, without
 
 _STEPS = 2000
-_BLOCK = 200_000  # Numbers.
+_BLOCK = 1_000_000  # Numbers.
 _ATTEMPTS, _MOST_RETRIED = 4, 200  # A small ontology that finds no strict model starts again.
 _STRICT_SIZE = 0.125  # So that no class shrinks to a point.
 _SLACK, _SLACK_WEIGHT = 0.1, 0.05  # Axioms that can hold with room do, and so survive rounding.
