@@ -98,8 +98,8 @@ def main() -> None:
             rows += (folder / "part").read_text().splitlines()[1:]
             local += resumed(predict, job.result())
         local += resumed(predict, None)
-        if rows != (folder / "local").read_text().splitlines()[1:]:
-            sys.exit("The results differ.")
+        if rows != (wanted := (folder / "local").read_text().splitlines()[1:]):
+            sys.exit("\n".join(["The results differ:", *sorted(set(rows) ^ set(wanted))[:10]]))
         family = [parent := psutil.Process(worker.process.pid), *parent.children()]
         print(f"The worker ended at {sum(process.memory_info().rss for process in family) / 1e6:,.0f} MB.")
         if url := api.environment.get("GOSE_DATABASE_URL"):

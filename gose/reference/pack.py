@@ -25,6 +25,8 @@ CARD, ANNOTATIONS, SEQUENCES = "pack.json", "annotations.json.gz", "proteins.fas
 # Each seed shape costs a pass over the database, however few the queries. Three find 98% of what all 16 do.
 _SEARCH = ("--more-sensitive", "--shapes", "3", "--algo", "1", "--index-chunks", "1", "--evalue", "0.001")
 _HITS = 10
+# DIAMOND judges a seed by the residues around it, and near a query's end it reads on into the next query.
+_SPACER = "X" * 64
 _PROTEINS = TypeAdapter(dict[str, list[str]])
 
 
@@ -127,8 +129,9 @@ def best_hits(
     """For each sequence, best first. They do not depend on the other sequences."""
     hits: list[list[diamond.Hit]] = [[] for _ in sequences]
     if sequences:
-        for query, hit in diamond.search(sequences, database, (*_SEARCH, "-k", str(most)), threads):
-            hits[query].append(hit)
+        spaced = [_SPACER, *(query for sequence in sequences for query in (sequence, _SPACER))]
+        for query, hit in diamond.search(spaced, database, (*_SEARCH, "-k", str(most)), threads):
+            hits[query // 2].append(hit)
     return [sorted(found, key=lambda hit: (-hit.bits, hit.target)) for found in hits]
 
 

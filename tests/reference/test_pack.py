@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import shutil
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 
 from gose import Predictor
 from gose.errors import PackError
-from gose.reference.pack import Pack, pack_folder
+from gose.reference import diamond
+from gose.reference.pack import Pack, best_hits, pack_folder
 from support import RARE, ROOT, example, flat_entry, gose, mutated, random_protein
 
 OXYGEN, GST = "GO:0019825", "GO:0004364"
@@ -60,6 +62,16 @@ def test_a_protein_with_no_hit_keeps_its_scores(blended, predictor):
 def test_hits_do_not_depend_on_the_other_queries(blended):
     queries = [mutated(example("myoglobin"), every) for every in (2, 3, 5)] + [random_protein(99, 0)]
     assert blended.pack.search(queries) == [blended.pack.search([query])[0] for query in queries]
+
+
+def test_a_seed_at_the_end_of_a_query_gets_no_help_from_the_next(tmp_path):
+    target = "".join(random.Random(0).choices("IVKREDFYST", k=300))
+    # Similar residues make seeds, but with none identical DIAMOND drops them.
+    similar = target[60:180].translate(str.maketrans("IVKREDFYST", "VIRKDEYFTS"))
+    diamond.make_database([target], database := tmp_path / "one.dmnd")
+    queries = [similar, target[181:]]
+    together = best_hits(queries, database, 1)
+    assert together[1] and together == [best_hits([query], database, 1)[0] for query in queries]
 
 
 def test_a_download_installs_a_pack_that_is_then_used_and_named(mirror, monkeypatch, tmp_path):
