@@ -3,7 +3,7 @@
 python -m benchmarks.service proteome.fasta [--every N] [--laptop] [--reference PACK]
 
 A shared machine's speed can drift by a quarter within minutes, so the two take turns. One `gose predict` has
-all the proteins, and is suspended while the service does the next 100 as a job, from upload to download.
+all the proteins, and is suspended while the service does the next 250 as a job, from upload to download.
 One-protein jobs are timed during every other such job, and their work is not deducted.
 """
 
@@ -27,7 +27,7 @@ from benchmarks.stack import GOSE, Api, Postgres, Process, Redis, clean_up_on_si
 from gose import Client
 from gose.formats.fasta import FastaFile
 
-PROTEINS_A_TURN = 100
+PROTEINS_A_TURN = 250
 
 
 def start_service(stack: ExitStack, folder: Path, laptop: bool, pack: list[str]) -> tuple[Api, Process]:

@@ -21,8 +21,8 @@ from gose.prediction import Prediction
 from gose.settings import WINDOW
 from gose.worker.scoring import Loaded, Scored, Task
 
-# Each task is a pass over the pack. With this much to embed on a CPU, that is under a fifth of its time.
-_PACK_RESIDUES_PER_RESIDUE = 6000
+# Each task is a pass over the pack. With this much to embed on a CPU, that is about a fifth of its time.
+_PACK_RESIDUES_PER_RESIDUE = 3000
 
 
 class ModelScorer:
