@@ -53,6 +53,7 @@ class ModelScorer:
         self._threads.close()  # Drops any windows that are still queued.
         self._encoder = encoder
         self._threads.enter_context(encoder.keeping_threads())
+        self._threads.enter_context(self._predictor.scoring_on_all_cores())
 
     def run(self, task: Task) -> Scored:
         try:

@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     root_path: Annotated[str, Field(pattern=r"^[A-Za-z0-9/._~-]*$"), AfterValidator(_sub_path)] = ""
     trusted_proxies: Annotated[str, AfterValidator(_networks)] = ""
 
-    chunk_seconds: PositiveFloat = 4
+    chunk_seconds: PositiveFloat = 6
     chunk_timeout: PositiveFloat = 120
     lease_seconds: PositiveFloat = 30
     poll_seconds: PositiveFloat = 2

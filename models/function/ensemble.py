@@ -1,6 +1,7 @@
 """Approximate semantic entailment: a function is predicted as far as it is true in every model of GO."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
 from functools import partial
 
 import numpy as np
@@ -34,6 +35,7 @@ class Ensemble:
     """Scores in float64, so that rounding that depends on the batch stays far below the reported digits."""
 
     def __init__(self, packed: Mapping[str, Tensor], model: ModelInfo, device: torch.device = CPU) -> None:
+        self.pool: Executor | None = None  # With one, the members run side by side.
         self.device = CPU if device.type == "mps" else device  # Apple's GPUs have no float64.
         self._packed = {name: tensor.to(self.device) for name, tensor in packed.items()}
         card, method = model.card, find_method(model.card.method)
@@ -52,13 +54,18 @@ class Ensemble:
 
     def members(self) -> Iterator[nn.Module]:
         """Unpacked one at a time. Keeping them all would take eight times the memory."""
-        return (restored(self._new_member, self._packed, f"members.{number}.") for number in range(self.size))
+        return map(self._member, range(self.size))
+
+    def _member(self, number: int) -> nn.Module:
+        return restored(self._new_member, self._packed, f"members.{number}.")
 
     @torch.inference_mode()
     def logits(self, batch: Batch) -> Tensor:
         """(members, proteins, trained classes)"""
         inputs = self.reader(batch, torch.float64)
-        return torch.stack([member(inputs) for member in self.members()])
+        # The mode is each thread's own.
+        run = torch.inference_mode()(lambda number: self._member(number)(inputs))
+        return torch.stack(list((self.pool.map if self.pool else map)(run, range(self.size))))
 
     def raised(self, logits: Tensor) -> Tensor:
         """In each member a class takes the best logit among its descendants: (classes, members, proteins).

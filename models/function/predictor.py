@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import chain, islice, tee
 from typing import Any
@@ -15,7 +15,7 @@ from gose.errors import ModelError
 from gose.formats.context import ContextFiles, Contexts
 from gose.formats.fasta import FastaFile, Record, record_from_sequence
 from gose.formats.streams import Source
-from gose.models.devices import choose_device, usable_cores
+from gose.models.devices import choose_device, one_task_per_core, usable_cores
 from gose.models.encoder.absent import encoder_for
 from gose.models.encoder.cache import FeatureCache
 from gose.models.encoder.encoder import Encoder, OnProgress
@@ -73,6 +73,16 @@ class Predictor:
         self.encoder = encoder_for(
             self.model.card.features, name=encoder, device=device, threads=threads, precision=precision
         )
+
+    @contextmanager
+    def scoring_on_all_cores(self) -> Iterator[None]:
+        """For a caller that embeds and scores in turn. Otherwise the encoder keeps the other cores busy."""
+        ensemble = self._bundle.ensemble
+        with one_task_per_core(min(self.encoder.threads, ensemble.size)) as ensemble.pool:
+            try:
+                yield
+            finally:
+                ensemble.pool = None
 
     def predict(self, sequences: Mapping[str, str] | Iterable[str] | str, **files: Any) -> list[Prediction]:
         """One prediction for each sequence, in order.

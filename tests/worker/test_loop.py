@@ -57,6 +57,16 @@ def test_running_out_of_memory_shrinks_the_batch_and_fails_only_what_cannot_fit(
     assert note.failure == "out of memory: CUDA out of memory"
 
 
+def test_a_job_that_the_workers_model_cannot_do_fails_with_the_reason(rig, tmp_path):
+    refused, good = rig.submit(fasta(30), reference=True), rig.submit(text := fasta(5, seed=1))
+    with worker(rig, tmp_path):
+        job = ended(rig, refused)
+        ended(rig, good)
+    assert (job.status, job.error) == ("failed", "A reference pack was asked for, but none is loaded.")
+    assert rig.count(tables.chunks) == 0
+    rig.assert_whole(good, text)
+
+
 def test_a_lease_is_renewed_and_a_stop_hands_the_chunk_back(rig, tmp_path):
     def chunk():
         with rig.database.read() as db:
