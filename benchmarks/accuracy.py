@@ -30,10 +30,8 @@ def triple(values: object, digits: int = 3) -> str:
 
 
 def first_member(bundle: Bundle) -> Bundle:
-    kept = {
-        n: t for n, t in bundle.packed.items() if not n.startswith("members.") or n.startswith("members.0.")
-    }
-    return replace(bundle, ensemble=Ensemble(kept, bundle.info))
+    card = bundle.info.card.model_copy(update={"members": bundle.info.card.members[:1]})
+    return replace(bundle, ensemble=Ensemble(bundle.packed, replace(bundle.info, card=card)))
 
 
 def forbidden_share(split: Split, bundle: Bundle, scores: sparse.csr_array) -> str:
