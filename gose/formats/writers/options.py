@@ -34,7 +34,8 @@ class Options:
             f"{aspect} {self.threshold_of(aspect):g}" for aspect in self.model.card.thresholds
         )
         pack = f"reference pack {self.model.reference}" if self.model.reference else "no reference pack"
+        members = len(self.model.card.members)
         return (
             f"model {self.model.id}, {pack}, GO release {self.model.card.go_release}, "
-            f"{self.aggregate} of {len(self.model.card.members)} members, thresholds {thresholds}"
+            f"{self.aggregate} of {members} member{'s' * (members > 1)}, thresholds {thresholds}"
         )
