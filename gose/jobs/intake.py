@@ -84,8 +84,7 @@ class Intake:
         # Looked up before the transaction, since the first lookup can be a download.
         named = None if options.taxon is None else self._taxa.find(options.taxon)
         named = parent.taxon if parent else named
-        for text in () if named else records.stated_taxa:
-            self._taxa.stated(text)
+        known = {} if named else {text: self._taxa.stated(text) for text in records.stated_taxa}
         # The lock keeps a client's simultaneous calls from all passing its limit, or all using one key.
         with self._database.write(lock=f"client {caller.client}") as db:
             if earlier := _earlier(db, key):
@@ -119,7 +118,7 @@ class Intake:
                 retention_days=None if parent else self._settings.retention_days,
             )
             number = db.execute(job.returning(jobs.c.number)).scalar_one()
-            _store(db, number, (self._taxa.assign(record, named) for record in records))
+            _store(db, number, (self._taxa.assign(record, named, known) for record in records))
             if files.kinds:
                 store_contexts(db, number, contexts.attach(records), records.ids)
             if caller.api_key:

@@ -47,6 +47,8 @@ _SINGULARS = {"bacterium": "bacteria", "fungus": "fungi", "virus": "viruses", "h
 _SECONDS_BETWEEN_DOWNLOADS = 600
 _TAXA_KEPT = 20_000
 
+Stated = tuple[Taxon | None, str | None]
+
 
 class TaxonData:
     """`folder` defaults to `GOSE_TAXON_DATA`. Nothing is read or fetched until a taxon is asked for."""
@@ -85,18 +87,23 @@ class TaxonData:
             )
         return found[0]
 
-    def assign(self, record: Record, named: Taxon | None = None) -> Record:
-        """With the taxon that the user names, or else that of its header, or a warning of why not."""
+    def assign(
+        self, record: Record, named: Taxon | None = None, known: dict[str, Stated] | None = None
+    ) -> Record:
+        """With the taxon that the user names, or else that of its header, or a warning of why not.
+
+        `known` has answers of `stated` that the caller already holds.
+        """
         if record.skipped:
             return record
         stated = stated_taxon(record.description)
         if named or stated is None:
             return replace(record, taxon=named) if named else record
-        taxon, reason = self.stated(stated)
+        taxon, reason = known[stated] if known and stated in known else self.stated(stated)
         warnings = [f"GO's constraints for OX= were not applied, because {reason}"] if reason else []
         return replace(record, taxon=taxon, warnings=(*record.warnings, *warnings))
 
-    def stated(self, text: str) -> tuple[Taxon | None, str | None]:
+    def stated(self, text: str) -> Stated:
         """The taxon of an `OX=`, and the reason if its constraints are not known."""
         if not (bare := bare_taxon(text)):
             return None, "it is not an NCBI id"
